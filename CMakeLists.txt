@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.21)
+project(waveport VERSION 0.1.0 LANGUAGES C)
+
+option(WAVEPORT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WAVEPORT_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra)
+if(WAVEPORT_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(WAVEPORT_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+include_directories(src)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/Modules.cmake)
+
+file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+foreach(module IN LISTS modules)
+  get_filename_component(folder "${module}" DIRECTORY)
+  add_subdirectory("${folder}")
+endforeach()
+
+enable_testing()
+add_subdirectory(tests)
