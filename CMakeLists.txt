@@ -32,6 +32,8 @@ foreach(module IN LISTS modules)
   get_filename_component(folder "${module}" DIRECTORY)
   add_subdirectory("${folder}")
 endforeach()
+get_property(modules GLOBAL PROPERTY WAVEPORT_MODULES)
+target_link_libraries(waveport PRIVATE ${modules})
 
 enable_testing()
 add_subdirectory(tests)

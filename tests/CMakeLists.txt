@@ -10,7 +10,6 @@ function(register_test source)
     "WAVEPORT=$<TARGET_FILE:waveport>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 
-get_property(modules GLOBAL PROPERTY WAVEPORT_MODULES)
 file(GLOB units RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS */test_*.c)
 foreach(source IN LISTS units)
   string(MAKE_C_IDENTIFIER "${source}" program)

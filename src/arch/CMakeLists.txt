@@ -1,0 +1,2 @@
+# The virtual GPU links this too, so it uses no library.
+waveport_module(arch m)

@@ -1,0 +1,9 @@
+#include "base/error.h"
+
+bool fail(GError **error, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_propagate_error(error, g_error_new_valist(WAVEPORT_ERROR, 1, format, arguments));
+  va_end(arguments);
+  return false;
+}

@@ -1,0 +1,106 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <ftw.h>
+#include <glib/gstdio.h>
+#include <string.h>
+
+static void entry_free(void *data) {
+  FileEntry *entry = data;
+  g_free(entry->path);
+  g_free(entry);
+}
+
+static void add_entry(FileTree *tree, const char *path, const struct stat *status) {
+  FileEntry *entry = g_new(FileEntry, 1);
+  *entry = (FileEntry){g_strdup(path), status->st_mode, status->st_size, 0};
+  g_ptr_array_add(tree->entries, entry);
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b) {
+  return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static bool list_folder(FileTree *tree, GError **error) {
+  static const char *const version_control[] = {".git", ".hg", ".svn", NULL};
+  g_autofree char *top = g_build_filename(tree->root, ".", NULL);
+  FTS *walk = fts_open((char *[]){top, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, by_name);
+  int failure = walk ? 0 : errno;
+  for (FTSENT *node; walk && (node = fts_read(walk));) {
+    if (node->fts_level == 0) {
+      failure = node->fts_info == FTS_DNR ? node->fts_errno : failure;
+    } else if (g_strv_contains(version_control, node->fts_name)) {
+      fts_set(walk, node, FTS_SKIP);
+    } else if (node->fts_info != FTS_DP) {
+      bool unreadable = node->fts_info == FTS_DNR || node->fts_info == FTS_NS;
+      struct stat unknown = {0};
+      add_entry(tree, node->fts_path + strlen(top) + 1, unreadable ? &unknown : node->fts_statp);
+      FileEntry *added = tree->entries->pdata[tree->entries->len - 1];
+      added->failure = unreadable ? node->fts_errno : 0;
+    }
+  }
+  if (walk) fts_close(walk);
+  return !failure || fail(error, "cannot read %s: %s", tree->root, g_strerror(failure));
+}
+
+FileTree *file_tree_list(const char *path, GError **error) {
+  struct stat status;
+  if (stat(path, &status) != 0) {
+    fail(error, "cannot read %s: %s", path, g_strerror(errno));
+    return NULL;
+  }
+  g_autoptr(FileTree) tree = g_new0(FileTree, 1);
+  tree->single = !S_ISDIR(status.st_mode);
+  tree->root = tree->single ? g_path_get_dirname(path) : g_strdup(path);
+  tree->entries = g_ptr_array_new_with_free_func(entry_free);
+  if (tree->single) {
+    g_autofree char *name = g_path_get_basename(path);
+    add_entry(tree, name, &status);
+  } else if (!list_folder(tree, error)) {
+    return NULL;
+  }
+  return g_steal_pointer(&tree);
+}
+
+void file_tree_free(FileTree *tree) {
+  g_ptr_array_unref(tree->entries);
+  g_free(tree->root);
+  g_free(tree);
+}
+
+char *file_tree_path(const FileTree *tree, const char *relative) {
+  return g_str_equal(tree->root, ".") ? g_strdup(relative)
+                                      : g_build_filename(tree->root, relative, NULL);
+}
+
+bool file_write(const char *path, const char *data, gssize size, mode_t mode, GError **error) {
+  g_autofree char *folder = g_path_get_dirname(path);
+  if (g_mkdir_with_parents(folder, 0777) != 0)
+    return fail(error, "cannot create %s: %s", folder, g_strerror(errno));
+  GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
+  if (!g_file_set_contents_full(path, data, size, flags, mode & 0777, error)) return false;
+  // The umask has narrowed the mode that the file was created with.
+  return g_chmod(path, mode & 0777) == 0 ||
+         fail(error, "cannot set the mode of %s: %s", path, g_strerror(errno));
+}
+
+ScratchFolder *scratch_folder_new(GError **error) {
+  return g_dir_make_tmp("waveport-XXXXXX", error);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
+  (void)status, (void)type, (void)place;
+  g_remove(path);
+  return 0;
+}
+
+void scratch_folder_free(ScratchFolder *folder) {
+  nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+  g_free(folder);
+}
+
+char *program_folder(void) {
+  g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+  return g_path_get_dirname(program ? program : ".");
+}
