@@ -28,9 +28,6 @@ template <class T> __device__ T operand(const volatile void *);
 // What a warp intrinsic makes of an argument of type T.
 template <class T> using Operand = decltype(operand<T>(static_cast<T *>(nullptr)));
 
-template <class T>
-using Bits = typename std::conditional<sizeof(T) == 8, unsigned long long, unsigned>::type;
-
 WAVEPORT_DEVICE unsigned read_wave_lane(unsigned bits, int lane) {
   return __builtin_amdgcn_readlane(bits, lane);
 }
@@ -42,7 +39,7 @@ WAVEPORT_DEVICE unsigned long long read_wave_lane(unsigned long long bits, int l
 // The active lanes of the warp that hold the caller's bits. The loop is uniform across the wave
 // and takes one turn for each distinct value.
 template <class T> WAVEPORT_DEVICE unsigned match(T value) {
-  const Bits<T> bits = bit_cast<Bits<T>>(value);
+  const Bits<T> bits = bits_of(value);
   unsigned long long peers = 0;
   for (unsigned long long left = __builtin_amdgcn_ballot_w64(true); left != 0;) {
     const bool same = bits == read_wave_lane(bits, __builtin_ctzll(left));
@@ -121,8 +118,7 @@ template <class T> WAVEPORT_DEVICE unsigned wp_match_any_sync(unsigned mask, T v
 }
 
 template <class T> WAVEPORT_DEVICE unsigned wp_match_all_sync(unsigned mask, T value, int *same) {
-  using Operand = waveport::Operand<T>;
-  const auto bits = waveport::bit_cast<waveport::Bits<Operand>, Operand>(value);
+  const auto bits = waveport::bits_of<waveport::Operand<T>>(value);
   const unsigned members = mask & wp_activemask();
   const int first = __builtin_ffs(static_cast<int>(members)) - 1;
   *same = wp_all_sync(mask, bits == waveport::shuffle(bits, first));
