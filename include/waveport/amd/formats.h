@@ -38,7 +38,8 @@ WAVEPORT_HOST_DEVICE unsigned encode(T value, Rounding mode = Rounding::rn, bool
   if (std::is_same<F, F16>::value && mode == Rounding::rn && !finite)
     return bits_of(static_cast<_Float16>(x));
 #endif
-  const int source_exponent = magnitude >> 23 ? magnitude >> 23 : 1;
+  // A format with float's own range needs no change of exponent: it is all digits.
+  const int source_exponent = F::bias == 127 || magnitude >> 23 == 0 ? 1 : magnitude >> 23;
   const unsigned digits = magnitude - ((source_exponent - 1) << 23);
   const int exponent = source_exponent - 127 + F::bias,
             below_normal = exponent < 1 ? 1 - exponent : 0;

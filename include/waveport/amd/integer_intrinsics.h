@@ -22,6 +22,15 @@ WAVEPORT_INTRINSIC unsigned __umul24(unsigned a, unsigned b) {
   return (a & 0xffffff) * (b & 0xffffff);
 }
 
+// Templates, because these are also names that projects give to functions of their own.
+#define WAVEPORT_EXTREMES(prefix, T)                                                               \
+  template <class = void> WAVEPORT_HOST_DEVICE T(prefix##min)(T a, T b) { return b < a ? b : a; }  \
+  template <class = void> WAVEPORT_HOST_DEVICE T(prefix##max)(T a, T b) { return a < b ? b : a; }
+WAVEPORT_EXTREMES(u, unsigned)
+WAVEPORT_EXTREMES(ll, long long)
+WAVEPORT_EXTREMES(ull, unsigned long long)
+#undef WAVEPORT_EXTREMES
+
 // Averages that do not overflow.
 WAVEPORT_INTRINSIC int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); }
 WAVEPORT_INTRINSIC int __rhadd(int a, int b) { return (a | b) - ((a ^ b) >> 1); }

@@ -176,11 +176,16 @@ WAVEPORT_HOST_DEVICE double square_root(double x, Rounding mode) {
 // Floats go through doubles, where a product is exact and a quotient or root rounds the same way.
 // That also keeps them exact under the flags that stand for --use_fast_math.
 
+// A double that rounds as a * b + c would, to float or anything narrower.
+WAVEPORT_HOST_DEVICE double sticky_fma(float a, float b, float c, Rounding mode) {
+  WAVEPORT_AS_WRITTEN
+  const double product = static_cast<double>(a) * b, sum = rounding::zero_sum(product, c, mode);
+  return rounding::to_odd(sum, rounding::sum_error(product, c, sum));
+}
+
 WAVEPORT_HOST_DEVICE float fused_multiply_add(float a, float b, float c, Rounding mode) {
   WAVEPORT_AS_WRITTEN
-  if (mode == Rounding::rn) return __builtin_fmaf(a, b, c);
-  const double product = static_cast<double>(a) * b, sum = rounding::zero_sum(product, c, mode);
-  return narrow(rounding::to_odd(sum, rounding::sum_error(product, c, sum)), mode);
+  return mode == Rounding::rn ? __builtin_fmaf(a, b, c) : narrow(sticky_fma(a, b, c, mode), mode);
 }
 
 WAVEPORT_HOST_DEVICE float add(float a, float b, Rounding mode) {

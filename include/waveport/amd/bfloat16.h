@@ -1,0 +1,72 @@
+// cuda_bf16.h on AMD. The types are HIP's, and the functions are completed and corrected to give
+// CUDA's results.
+#pragma once
+
+#include "half.h"
+
+// HIP's header calls float2's constructor, which the plain type does not have.
+#ifdef __cplusplus
+#include "hip_names.h"
+
+#include <hip/hip_bf16.h>
+
+#include "hip_names.h"
+#endif
+
+#ifdef __HIP__
+
+namespace waveport {
+template <> struct Narrow<__hip_bfloat16> {
+  using Format = Bf16;
+};
+} // namespace waveport
+
+using nv_bfloat16 = __hip_bfloat16;
+using nv_bfloat162 = __hip_bfloat162;
+
+// HIP's types call these on the host. libgcc has them only from GCC 13.
+#if !defined(__HIP_DEVICE_COMPILE__) && defined(__x86_64__)
+extern "C" inline __attribute__((used)) __bf16 __truncsfbf2(float x) {
+  return waveport::narrow_from_bits<__bf16>(waveport::encode<waveport::Bf16>(x));
+}
+extern "C" inline __attribute__((used)) __bf16 __truncdfbf2(double x) {
+  return waveport::narrow_from_bits<__bf16>(waveport::encode<waveport::Bf16>(x));
+}
+#endif
+
+// HIP rounds to float first. That goes wrong only where the float lies halfway between two results.
+WAVEPORT_INTRINSIC __hip_bfloat16 __hfma(__hip_bfloat16 x, __hip_bfloat16 y, __hip_bfloat16 z) {
+  const float a = waveport::widen(x), b = waveport::widen(y), c = waveport::widen(z);
+  const float sum = __builtin_fmaf(a, b, c);
+  if ((waveport::bits_of(sum) & 0xffff) != 0x8000) return __float2bfloat16(sum);
+  return waveport::to_narrow<__hip_bfloat16>(waveport::sticky_fma(a, b, c, waveport::Rounding::rn));
+}
+WAVEPORT_INTRINSIC __hip_bfloat162 __hfma2(__hip_bfloat162 a, __hip_bfloat162 b,
+                                           __hip_bfloat162 c) {
+  return {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)};
+}
+
+#define WAVEPORT_H __hip_bfloat16
+#define WAVEPORT_H2 __hip_bfloat162
+#define WAVEPORT_FROM(rest) __bfloat162##rest
+#define WAVEPORT_TO(source, rest) __##source##2bfloat16##rest
+#define WAVEPORT_H_OPERATORS
+#include "narrow_functions.h"
+
+WAVEPORT_HOST_INTRINSIC __hip_bfloat162 make_bfloat162(__hip_bfloat16 x, __hip_bfloat16 y) {
+  return {x, y};
+}
+WAVEPORT_HOST_INTRINSIC __hip_bfloat162 __floats2bfloat162_rn(float x, float y) {
+  return {__float2bfloat16(x), __float2bfloat16(y)};
+}
+WAVEPORT_HOST_INTRINSIC __hip_bfloat162 __float2bfloat162_rn(float x) {
+  return __floats2bfloat162_rn(x, x);
+}
+WAVEPORT_HOST_INTRINSIC __hip_bfloat162 __float22bfloat162_rn(float2 x) {
+  return __floats2bfloat162_rn(x.x, x.y);
+}
+WAVEPORT_HOST_INTRINSIC float2 __bfloat1622float2(__hip_bfloat162 x) {
+  return {waveport::widen(x.x), waveport::widen(x.y)};
+}
+
+#endif

@@ -1,0 +1,55 @@
+// cuda_fp16.h on AMD. The types are HIP's, so that ROCm's libraries take them, and the functions
+// are completed and corrected to give CUDA's results.
+#pragma once
+
+#if defined(__CUDA_NO_HALF_OPERATORS__) && !defined(__HIP_NO_HALF_OPERATORS__)
+#define __HIP_NO_HALF_OPERATORS__ 1
+#endif
+#if defined(__CUDA_NO_HALF_CONVERSIONS__) && !defined(__HIP_NO_HALF_CONVERSIONS__)
+#define __HIP_NO_HALF_CONVERSIONS__ 1
+#endif
+#if defined(CUDA_NO_HALF) && !defined(HIP_NO_HALF)
+#define HIP_NO_HALF 1
+#endif
+
+#include <hip/hip_fp16.h>
+
+#ifdef __cplusplus
+using __nv_half = __half;
+using __nv_half2 = __half2;
+using nv_half = __half;
+using nv_half2 = __half2;
+#endif
+
+#ifdef __HIP__
+
+#include "narrow.h"
+
+namespace waveport {
+template <> struct Narrow<__half> {
+  using Format = F16;
+};
+} // namespace waveport
+
+using wp_half_raw = waveport::Raw<__half>;
+using wp_half2_raw = waveport::RawPair<__half2>;
+using __nv_half_raw = wp_half_raw;
+using __nv_half2_raw = wp_half2_raw;
+
+#define WAVEPORT_H __half
+#define WAVEPORT_H2 __half2
+#define WAVEPORT_FROM(rest) __half2##rest
+#define WAVEPORT_TO(source, rest) __##source##2half##rest
+#ifndef __HIP_NO_HALF_OPERATORS__
+#define WAVEPORT_H_OPERATORS
+#endif
+#include "narrow_functions.h"
+
+// HIP's own overloads for half are plain loads, and would win over the template.
+WAVEPORT_INTRINSIC __half __ldcg(const __half *address) { return __ldcg<__half>(address); }
+WAVEPORT_INTRINSIC __half2 __ldcg(const __half2 *address) { return __ldcg<__half2>(address); }
+
+#elif defined(__cplusplus)
+using wp_half_raw = __half_raw;
+using wp_half2_raw = __half2_raw;
+#endif

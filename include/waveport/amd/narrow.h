@@ -1,0 +1,79 @@
+// The arithmetic that half and bfloat16 have in common, written once over a description of each.
+#pragma once
+#ifdef __HIP__
+
+#include "cache_hints.h"
+#include "formats.h"
+
+namespace waveport {
+
+// half.h and bfloat16.h specialise this with the type's `Format`.
+template <class T> struct Narrow;
+
+template <class T> WAVEPORT_HOST_DEVICE T narrow_from_bits(unsigned bits) {
+  return bit_cast<T>(static_cast<unsigned short>(bits));
+}
+
+template <class T> WAVEPORT_HOST_DEVICE float widen(T x) {
+  return decode<typename Narrow<T>::Format>(bits_of(x));
+}
+
+template <class T, class From>
+WAVEPORT_HOST_DEVICE T to_narrow(From x, Rounding mode = Rounding::rn) {
+  return narrow_from_bits<T>(encode<typename Narrow<T>::Format>(x, mode));
+}
+
+template <class T> WAVEPORT_HOST_DEVICE T narrow_nan() {
+  return narrow_from_bits<T>(Narrow<T>::Format::nan);
+}
+
+// The larger or the smaller, with -0 below +0. One NaN gives the other operand, unless `keep_nan`.
+template <class T> WAVEPORT_HOST_DEVICE T narrow_extreme(T a, T b, bool larger, bool keep_nan) {
+  const float x = widen(a), y = widen(b);
+  if (keep_nan ? x != x || y != y : x != x && y != y) return narrow_nan<T>();
+  if (x == y)
+    return narrow_from_bits<T>(larger ? bits_of(a) & bits_of(b) : bits_of(a) | bits_of(b));
+  return y != y || (larger ? x > y : x < y) ? a : b;
+}
+
+template <class T> WAVEPORT_HOST_DEVICE T narrow_saturate(T x) {
+  return to_narrow<T>(saturate(widen(x)));
+}
+
+template <class T> WAVEPORT_HOST_DEVICE T narrow_relu(T x) {
+  return narrow_extreme(x, narrow_from_bits<T>(0), true, true);
+}
+
+// Replaces *address by change(*address) atomically, and returns what it held.
+template <class T, class Change> WAVEPORT_DEVICE T atomic_update(T *address, Change change) {
+  auto *word = reinterpret_cast<Bits<T> *>(address);
+  Bits<T> seen = __hip_atomic_load(word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+  while (!__hip_atomic_compare_exchange_strong(word, &seen, bits_of(change(bit_cast<T>(seen))),
+                                               __ATOMIC_RELAXED, __ATOMIC_RELAXED,
+                                               __HIP_MEMORY_SCOPE_AGENT)) {
+  }
+  return bit_cast<T>(seen);
+}
+
+// CUDA's raw types are plain integers. HIP's start with a float member, so that `{0x3c00}` there is
+// the number 15360.
+template <class T> struct Raw {
+  unsigned short x;
+  Raw() = default;
+  __host__ __device__ constexpr Raw(unsigned short bits) : x(bits) {}
+  __host__ __device__ Raw(const T &value) : x(bits_of(value)) {}
+  __host__ __device__ operator T() const { return bit_cast<T>(x); }
+};
+
+template <class Pair> struct alignas(4) RawPair {
+  unsigned short x, y;
+  RawPair() = default;
+  __host__ __device__ constexpr RawPair(unsigned short low, unsigned short high)
+      : x(low), y(high) {}
+  __host__ __device__ RawPair(const Pair &value) : x(bits_of(value.x)), y(bits_of(value.y)) {}
+  __host__ __device__ operator Pair() const { return bit_cast<Pair>(*this); }
+};
+
+} // namespace waveport
+
+#endif

@@ -1,0 +1,46 @@
+// Includes HIP's runtime header, and replaces the parts of it that get in a CUDA program's way. HIP
+// declares those under other names meanwhile, so CUDA's names are free for CUDA's definitions:
+//   - vector types, which in HIP have operators and constructors of their own;
+//   - atomic functions, where HIP already has overloads that projects write for themselves;
+//   - the thread indices, which in HIP do not convert to uint3.
+// That works only if nothing has included HIP before this. Defining WAVEPORT_HIP_VECTORS leaves HIP
+// as it is, for programs that include other HIP code which relies on its vector classes.
+#pragma once
+
+#if !defined(HIP_INCLUDE_HIP_AMD_DETAIL_HIP_VECTOR_TYPES_H) && !defined(WAVEPORT_HIP_VECTORS)
+#define WAVEPORT_PRELUDE 1
+#elif defined(WAVEPORT_PLAIN_VECTORS)
+#error                                                                                             \
+    "This project has operators on vector types: include waveport/portable.h before any HIP header"
+#endif
+
+#include "hip_names.h"
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#else
+#include <hip/hip_runtime_api.h>
+#endif
+#include <hip/hip_vector_types.h>
+// NOLINTNEXTLINE(readability-duplicate-include)
+#include "hip_names.h"
+
+#include "vectors.h"
+
+#include "basic_atomics.h"
+#include "min_max.h"
+
+#if defined(__HIP__) && defined(WAVEPORT_PRELUDE)
+
+namespace waveport {
+template <class Builtin> struct Index : Builtin {
+  __device__ operator uint3() const { return {this->x, this->y, this->z}; }
+};
+} // namespace waveport
+
+// These have no storage: each member reads a register.
+extern const __device__ __attribute__((weak)) waveport::Index<__hip_builtin_threadIdx_t> threadIdx;
+extern const __device__ __attribute__((weak)) waveport::Index<__hip_builtin_blockIdx_t> blockIdx;
+extern const __device__ __attribute__((weak)) waveport::Index<__hip_builtin_blockDim_t> blockDim;
+extern const __device__ __attribute__((weak)) waveport::Index<__hip_builtin_gridDim_t> gridDim;
+
+#endif
