@@ -98,6 +98,9 @@ const CodeobjSymbol *codeobj_symbol_named(const Codeobj *object, const char *nam
 
 size_t codeobj_loaded_size(const Codeobj *object);
 
+// The address and size of the executable segment. The size is 0 if there is none.
+uint64_t codeobj_text(const Codeobj *object, uint64_t *size);
+
 // Copies the segments to `base`, which is codeobj_loaded_size zeroed bytes, and relocates them.
 bool codeobj_load(const Codeobj *object, void *base, CodeobjError *error);
 

@@ -182,6 +182,16 @@ char *codeobj_demangle(const char *name) {
 
 size_t codeobj_loaded_size(const Codeobj *object) { return object->loaded_size; }
 
+uint64_t codeobj_text(const Codeobj *object, uint64_t *size) {
+  for (size_t i = 0; i < object->segment_count; i++) {
+    const Elf64_Phdr *segment = &object->segments[i];
+    if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X)) continue;
+    *size = segment->p_memsz;
+    return segment->p_vaddr;
+  }
+  return *size = 0;
+}
+
 // Gives the address of the symbol that a relocation in the section `header` refers to.
 static bool resolve(const Codeobj *object, const GElf_Shdr *header, size_t index, uint64_t base,
                     uint64_t *address, CodeobjError *error) {

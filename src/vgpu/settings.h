@@ -1,0 +1,21 @@
+// What passes between the waveport command and the virtual GPU inside a program: environment
+// variables one way, and files that they name the other way. Child processes inherit both.
+#pragma once
+
+#include <stdint.h>
+
+#define VGPU_DEVICES_VARIABLE "WAVEPORT_DEVICES"
+#define VGPU_UNITS_VARIABLE "WAVEPORT_COMPUTE_UNITS"
+#define VGPU_THREADS_VARIABLE "WAVEPORT_THREADS"
+#define VGPU_POISON_VARIABLE "WAVEPORT_POISON" // 0 leaves fresh device memory zeroed
+#define VGPU_COUNT_VARIABLE "WAVEPORT_COUNT"   // 1 prints each launch's wave instructions
+
+enum { VGPU_DEVICE_LIMIT = 8, VGPU_UNIT_LIMIT = 304 };
+
+// The exit status of a program that the virtual GPU ends, after a fault in a kernel.
+enum { VGPU_FAULT_STATUS = 1 };
+
+// Names a file to which each message is appended as one line of six fields with tabs between:
+// severity (error, warning or note), rule, file, line, column, text. A place that is not known is
+// an empty file and zeros.
+#define VGPU_JOURNAL_VARIABLE "WAVEPORT_JOURNAL"
