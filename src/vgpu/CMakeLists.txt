@@ -1,5 +1,8 @@
 # The virtual GPU is lib/libamdhip64.so in the build folder: the HIP runtime over the machine.
-include(machine/machine.cmake)
+include(machine/machine.cmake OPTIONAL RESULT_VARIABLE machine)
+if(NOT machine)
+  return()
+endif()
 
 file(STRINGS runtime/exports.txt rows REGEX "^hip_")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runtime/exports.txt)

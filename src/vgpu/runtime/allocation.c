@@ -1,9 +1,9 @@
 // Allocations are kept in a search tree of disjoint address ranges.
 #include "vgpu/runtime/allocation.h"
 
+#include "base/vgpu_settings.h"
 #include "vgpu/runtime/device.h"
 #include "vgpu/runtime/util.h"
-#include "vgpu/settings.h"
 
 #include <search.h>
 #include <stdlib.h>

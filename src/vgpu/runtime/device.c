@@ -2,10 +2,10 @@
 // which sizes its work from the free memory still fits.
 #include "vgpu/runtime/device.h"
 
+#include "base/vgpu_settings.h"
 #include "vgpu/machine/machine.h"
 #include "vgpu/runtime/error.h"
 #include "vgpu/runtime/util.h"
-#include "vgpu/settings.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,11 +4,11 @@
 // answer is there by the time that the wave looks for it.
 #include "vgpu/runtime/hostcall.h"
 
+#include "base/vgpu_settings.h"
 #include "vgpu/runtime/allocation.h"
 #include "vgpu/runtime/format.h"
 #include "vgpu/runtime/notice.h"
 #include "vgpu/runtime/util.h"
-#include "vgpu/settings.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

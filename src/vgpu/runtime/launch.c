@@ -2,13 +2,13 @@
 // it to the machine.
 #include "vgpu/runtime/launch.h"
 
+#include "base/vgpu_settings.h"
 #include "vgpu/runtime/device.h"
 #include "vgpu/runtime/error.h"
 #include "vgpu/runtime/fault.h"
 #include "vgpu/runtime/hostcall.h"
 #include "vgpu/runtime/notice.h"
 #include "vgpu/runtime/util.h"
-#include "vgpu/settings.h"
 
 #include <stdio.h>
 #include <stdlib.h>

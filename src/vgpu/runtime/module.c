@@ -2,12 +2,12 @@
 // the host's stub or shadow where there is one, and otherwise the object's own address.
 #include "vgpu/runtime/module.h"
 
+#include "base/vgpu_settings.h"
 #include "vgpu/runtime/device.h"
 #include "vgpu/runtime/error.h"
 #include "vgpu/runtime/notice.h"
 #include "vgpu/runtime/stream.h"
 #include "vgpu/runtime/util.h"
-#include "vgpu/settings.h"
 
 #include <search.h>
 #include <stdio.h>

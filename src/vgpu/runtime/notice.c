@@ -2,8 +2,8 @@
 // several processes can share it and a program that closes its descriptors does no harm.
 #include "vgpu/runtime/notice.h"
 
+#include "base/vgpu_settings.h"
 #include "vgpu/runtime/util.h"
-#include "vgpu/settings.h"
 
 #include <fcntl.h>
 #include <search.h>

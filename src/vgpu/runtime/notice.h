@@ -1,5 +1,5 @@
 // Everything that the virtual GPU tells the user goes through here, to stderr and to the journal
-// that `waveport` reads (vgpu/settings.h). Any thread may call these.
+// that `waveport` reads (base/vgpu_settings.h). Any thread may call these.
 #pragma once
 
 #include "codeobj/codeobj.h"

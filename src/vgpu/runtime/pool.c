@@ -3,10 +3,10 @@
 // up to its release threshold, but never hands the same address out again, so stale pointers show.
 #include "vgpu/runtime/pool.h"
 
+#include "base/vgpu_settings.h"
 #include "vgpu/runtime/capture.h"
 #include "vgpu/runtime/device.h"
 #include "vgpu/runtime/error.h"
-#include "vgpu/settings.h"
 
 // hipMemPoolAttr. The first three are int, and the rest are 64 bits wide.
 enum {

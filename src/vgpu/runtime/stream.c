@@ -8,12 +8,12 @@
 // matters.
 #include "vgpu/runtime/stream.h"
 
+#include "base/vgpu_settings.h"
 #include "vgpu/runtime/capture.h"
 #include "vgpu/runtime/device.h"
 #include "vgpu/runtime/error.h"
 #include "vgpu/runtime/hostcall.h"
 #include "vgpu/runtime/notice.h"
-#include "vgpu/settings.h"
 
 #include <errno.h>
 #include <stdlib.h>

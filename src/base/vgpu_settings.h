@@ -19,3 +19,6 @@ enum { VGPU_FAULT_STATUS = 1 };
 // severity (error, warning or note), rule, file, line, column, text. A place that is not known is
 // an empty file and zeros.
 #define VGPU_JOURNAL_VARIABLE "WAVEPORT_JOURNAL"
+
+// Names a file to which device-to-host copies are appended (base/transfer_log.h).
+#define VGPU_TRANSFERS_VARIABLE "WAVEPORT_TRANSFERS"

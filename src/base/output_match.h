@@ -1,0 +1,43 @@
+// Compares what two programs printed. Words and integers must be the same. Other numbers may differ
+// within a tolerance, and so may spacing and line endings.
+#pragma once
+
+#include "base/error.h"
+
+// Two values match when |a - b| <= absolute + relative * max(|a|, |b|). NaN matches only NaN.
+typedef struct {
+  double relative, absolute;
+} Tolerance;
+
+#define TOLERANCE_DEFAULT ((Tolerance){.relative = 1e-5, .absolute = 1e-6})
+
+bool tolerance_accepts(Tolerance tolerance, double expected, double actual);
+
+typedef struct {
+  Tolerance tolerance;
+  bool skip_timings; // Numbers with a unit of time or rate, or just after a word like "elapsed".
+  bool any_order;    // The lines are sorted first.
+  const GRegex *ignored; // Lines that match are left out. Compile it with G_REGEX_RAW. May be NULL.
+} MatchRules;
+
+typedef struct {
+  bool matches;
+  unsigned lines;   // Compared.
+  unsigned close;   // Numbers that differed within the tolerance.
+  unsigned timings; // Numbers that differed and were taken for timings.
+  unsigned varying; // Values that the reference does not repeat, and that were not compared.
+
+  // The first difference. Each text is valid UTF-8, and NULL where that output has ended.
+  unsigned line; // In the expected output, from 1.
+  char *expected_value, *actual_value;
+  char *expected_line, *actual_line;
+} OutputMatch;
+
+// `repeated` is a second run of the reference, or NULL. What differs between the two is not
+// compared.
+void output_match(GBytes *expected, GBytes *repeated, GBytes *actual, const MatchRules *rules,
+                  OutputMatch *match);
+
+// Declare results as `g_auto(OutputMatch) match = {0};`.
+void output_match_clear(OutputMatch *match);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OutputMatch, output_match_clear)
