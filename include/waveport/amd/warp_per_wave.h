@@ -1,0 +1,68 @@
+// Gives each warp a 64-lane wave of its own, so that warps may wait for each other. A launch
+// doubles the block's depth, the upper half of every wave leaves at once, and threadIdx and
+// blockDim become macros that give the program's own view. A block can then hold at most 512
+// threads. Nothing changes on a GPU whose waves have 32 lanes.
+//
+// The mode holds for a whole file, which defines WAVEPORT_WARP_PER_WAVE before its first include.
+#pragma once
+#ifdef __HIP__
+
+#include "launch_bounds.h"
+#include "named_barrier.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+namespace waveport {
+
+constexpr unsigned max_spread_threads = 512;
+
+// The block to launch in place of `block`.
+inline dim3 spread_block(dim3 block) {
+  int device = 0, lanes = 0;
+  const bool known =
+      hipGetDevice(&device) == hipSuccess &&
+      hipDeviceGetAttribute(&lanes, hipDeviceAttributeWarpSize, device) == hipSuccess;
+  if (!known || lanes == warp_size) return block;
+  const unsigned threads = block.x * block.y * block.z;
+  if (threads > max_spread_threads) {
+    fprintf(stderr,
+            "waveport: a block of %u threads cannot run one warp per wave; use at most %u\n",
+            threads, max_spread_threads);
+    abort();
+  }
+  return dim3(block.x, block.y, 2 * block.z);
+}
+
+// Starts a kernel, and says whether the caller is one of the program's threads.
+WAVEPORT_DEVICE bool enter_warp_per_wave() {
+  if (warp_per_wave() && __hip_get_block_dim_z() % 2 != 0) {
+    if (first_active_lane()) printf("waveport: launch this kernel with WAVEPORT_SPREAD(block)\n");
+    __builtin_trap();
+  }
+  if (thread_rank() < named::barriers) *named::word(thread_rank()) = 0;
+  __syncthreads();
+  return wave_lane() < warp_size && thread_rank() < block_threads();
+}
+
+constexpr unsigned spread_limit(unsigned threads, unsigned = 0, unsigned = 0) {
+  return block_limit(threads * (WAVEPORT_WAVE_SIZE / warp_size));
+}
+
+// What threadIdx and blockDim stand for. Like CUDA's, it converts to either type.
+struct SpreadIndex : dim3 {
+  __device__ SpreadIndex(dim3 index) : dim3(index) {}
+  __device__ operator uint3() const { return {x, y, z}; }
+};
+
+} // namespace waveport
+
+#define threadIdx (waveport::SpreadIndex(waveport::thread_index()))
+#define blockDim (waveport::SpreadIndex(waveport::block_dim()))
+
+#undef __launch_bounds__
+#undef WAVEPORT_LAUNCH_BOUNDS
+#define __launch_bounds__ WAVEPORT_LAUNCH_BOUNDS
+#define WAVEPORT_LAUNCH_BOUNDS(...)                                                                \
+  __attribute__((amdgpu_flat_work_group_size(1, waveport::spread_limit(__VA_ARGS__))))
+
+#endif
