@@ -298,6 +298,9 @@ void rewrite_makefile(Rewrite *rewrite) {
   if (!names_cuda && !is_included && !any_line_matches(&makefile, "^\\s*-?include\\s(?!.*\\.d\\b)"))
     return;
 
+  if (any_line_matches(&makefile, "\\bhipcc\\b") && !any_line_matches(&makefile, "(?i)nvcc|cuda"))
+    return;
+
   find_roles(&makefile);
   for (unsigned i = 0; i < lines->len; i++) {
     const Line *line = &g_array_index(lines, Line, i);

@@ -11,7 +11,7 @@ void rewrite_setup_py(Rewrite *rewrite) {
   if (!import.start) return;
 
   Span rest = whole;
-  static const char call[] = "(?m)^(?:[^#\\n]*?[^\\w.#\\n])??((?:\\w+\\.)*CUDAExtension)\\(";
+  static const char call[] = "(?m)^[^#\\n]*?\\b((?:\\w+\\.)*CUDAExtension)\\(";
   for (Span name; (name = span_find(rest, call, 1)).start; rest.start = name.end) {
     rewrite_replace(rewrite, (Span){name.start, name.start}, "with_hip(");
     rewrite_replace(rewrite, (Span){name.end, name.end}, ")");
