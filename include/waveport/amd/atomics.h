@@ -1,23 +1,27 @@
-// CUDA's atomic functions that HIP lacks: those at block scope, increment and decrement at system
+// CUDA's atomic functions that HIP lacks: those at block scope, some at system
 // scope, and addition on float vectors. They are templates, so a project's own overloads win.
 #pragma once
 #ifdef __HIP__
 
 #include "cache_hints.h"
 
-#define WAVEPORT_BLOCK_ATOMIC(name, builtin)                                                       \
-  template <class T> WAVEPORT_DEVICE T name##_block(T *address, waveport::Value<T> value) {        \
-    return builtin(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);                \
+#define WAVEPORT_ATOMIC_AT(name, builtin, scope)                                                   \
+  template <class T> WAVEPORT_DEVICE T name(T *address, waveport::Value<T> value) {                \
+    return builtin(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_##scope);                  \
   }
-WAVEPORT_BLOCK_ATOMIC(atomicAdd, __hip_atomic_fetch_add)
-WAVEPORT_BLOCK_ATOMIC(atomicSub, __hip_atomic_fetch_sub)
-WAVEPORT_BLOCK_ATOMIC(atomicExch, __hip_atomic_exchange)
-WAVEPORT_BLOCK_ATOMIC(atomicMin, __hip_atomic_fetch_min)
-WAVEPORT_BLOCK_ATOMIC(atomicMax, __hip_atomic_fetch_max)
-WAVEPORT_BLOCK_ATOMIC(atomicAnd, __hip_atomic_fetch_and)
-WAVEPORT_BLOCK_ATOMIC(atomicOr, __hip_atomic_fetch_or)
-WAVEPORT_BLOCK_ATOMIC(atomicXor, __hip_atomic_fetch_xor)
-#undef WAVEPORT_BLOCK_ATOMIC
+#define WAVEPORT_SCOPED_ATOMIC(name, builtin)                                                      \
+  WAVEPORT_ATOMIC_AT(name##_block, builtin, WORKGROUP)                                             \
+  WAVEPORT_ATOMIC_AT(name##_system, builtin, SYSTEM)
+WAVEPORT_SCOPED_ATOMIC(atomicAdd, __hip_atomic_fetch_add)
+WAVEPORT_SCOPED_ATOMIC(atomicSub, __hip_atomic_fetch_sub)
+WAVEPORT_SCOPED_ATOMIC(atomicExch, __hip_atomic_exchange)
+WAVEPORT_SCOPED_ATOMIC(atomicMin, __hip_atomic_fetch_min)
+WAVEPORT_SCOPED_ATOMIC(atomicMax, __hip_atomic_fetch_max)
+WAVEPORT_SCOPED_ATOMIC(atomicAnd, __hip_atomic_fetch_and)
+WAVEPORT_SCOPED_ATOMIC(atomicOr, __hip_atomic_fetch_or)
+WAVEPORT_SCOPED_ATOMIC(atomicXor, __hip_atomic_fetch_xor)
+#undef WAVEPORT_SCOPED_ATOMIC
+#undef WAVEPORT_ATOMIC_AT
 
 template <class T>
 WAVEPORT_DEVICE T atomicCAS_block(T *address, waveport::Value<T> expected,
