@@ -6,11 +6,11 @@
 
 // HIP's header calls float2's constructor, which the plain type does not have.
 #ifdef __cplusplus
-#include "hip_names.h"
+#include "hip_vectors_begin.h"
 
 #include <hip/hip_bf16.h>
 
-#include "hip_names.h"
+#include "hip_vectors_end.h"
 #endif
 
 #ifdef __HIP__

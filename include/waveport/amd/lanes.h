@@ -1,6 +1,8 @@
 // Moves values between the lanes of a logical warp. A warp is 32 lanes on every target, so a
 // 64-lane wave holds two, and nothing here lets one half see the other.
 //
+// Reading from a lane that has exited gives 0, as on an H100, though CUDA does not promise it.
+//
 // A shuffle whose distance is a constant power of two becomes a DPP move or a ds_swizzle, which
 // need no address arithmetic. The cases are few on purpose: the compiler sizes a loop before it
 // learns that the distance is constant, and would not unroll one with a large body.
@@ -72,11 +74,6 @@ template <int Control> WAVEPORT_DEVICE int permute_row(int word) {
   return __builtin_amdgcn_update_dpp(0, word, Control, 0xf, 0xf, true);
 }
 
-// Lanes whose source lies outside their row of 16 keep their own word.
-template <int Control> WAVEPORT_DEVICE int shift_row(int word) {
-  return __builtin_amdgcn_update_dpp(word, word, Control, 0xf, 0xf, false);
-}
-
 // Rotates the warp, then rewrites the quads that wrapped round: `Rows` and `Quads` choose them, and
 // `Within` says where each of their lanes reads.
 template <int Distance, int Rows, int Quads, int Within> WAVEPORT_DEVICE int shift_warp(int word) {
@@ -111,13 +108,13 @@ WAVEPORT_DEVICE int up(int word, unsigned b, unsigned last) {
       case 16: return swizzle<bitwise(15, 0, 0)>(word);
       }
     } else if (last <= 15) {
-      const bool inside = last == 15 || (wave_lane() & last) >= b;
+      const bool inside = (wave_lane() & last) >= b;
       int moved = word;
       switch (b) {
-      case 1: moved = shift_row<row_shr(1)>(word); break;
-      case 2: moved = shift_row<row_shr(2)>(word); break;
-      case 4: moved = shift_row<row_shr(4)>(word); break;
-      case 8: moved = shift_row<row_shr(8)>(word); break;
+      case 1: moved = permute_row<row_shr(1)>(word); break;
+      case 2: moved = permute_row<row_shr(2)>(word); break;
+      case 4: moved = permute_row<row_shr(4)>(word); break;
+      case 8: moved = permute_row<row_shr(8)>(word); break;
       }
       if ((b & (b - 1)) == 0) return inside ? moved : word;
     }
@@ -137,13 +134,13 @@ WAVEPORT_DEVICE int down(int word, unsigned b, unsigned last) {
       case 16: return swizzle<bitwise(31, 16, 0)>(word);
       }
     } else if (last <= 15) {
-      const bool inside = last == 15 || (wave_lane() & last) + b <= last;
+      const bool inside = (wave_lane() & last) + b <= last;
       int moved = word;
       switch (b) {
-      case 1: moved = shift_row<row_shl(1)>(word); break;
-      case 2: moved = shift_row<row_shl(2)>(word); break;
-      case 4: moved = shift_row<row_shl(4)>(word); break;
-      case 8: moved = shift_row<row_shl(8)>(word); break;
+      case 1: moved = permute_row<row_shl(1)>(word); break;
+      case 2: moved = permute_row<row_shl(2)>(word); break;
+      case 4: moved = permute_row<row_shl(4)>(word); break;
+      case 8: moved = permute_row<row_shl(8)>(word); break;
       }
       if ((b & (b - 1)) == 0) return inside ? moved : word;
     }

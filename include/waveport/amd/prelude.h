@@ -14,15 +14,46 @@
     "This project has operators on vector types: include waveport/portable.h before any HIP header"
 #endif
 
-#include "hip_names.h"
+#include "hip_vectors_begin.h"
+#ifdef WAVEPORT_PRELUDE
+#define atomicAdd hip_atomicAdd
+#define atomicSub hip_atomicSub
+#define atomicExch hip_atomicExch
+#define atomicMin hip_atomicMin
+#define atomicMax hip_atomicMax
+#define atomicAnd hip_atomicAnd
+#define atomicOr hip_atomicOr
+#define atomicXor hip_atomicXor
+#define atomicCAS hip_atomicCAS
+#define threadIdx hip_threadIdx
+#define blockIdx hip_blockIdx
+#define blockDim hip_blockDim
+#define gridDim hip_gridDim
+#endif
+
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
 #else
 #include <hip/hip_runtime_api.h>
 #endif
 #include <hip/hip_vector_types.h>
-// NOLINTNEXTLINE(readability-duplicate-include)
-#include "hip_names.h"
+
+#include "hip_vectors_end.h"
+#ifdef WAVEPORT_PRELUDE
+#undef atomicAdd
+#undef atomicSub
+#undef atomicExch
+#undef atomicMin
+#undef atomicMax
+#undef atomicAnd
+#undef atomicOr
+#undef atomicXor
+#undef atomicCAS
+#undef threadIdx
+#undef blockIdx
+#undef blockDim
+#undef gridDim
+#endif
 
 #include "vectors.h"
 
