@@ -31,8 +31,29 @@ template <> struct Narrow<__half> {
 };
 } // namespace waveport
 
-using wp_half_raw = waveport::Raw<__half>;
-using wp_half2_raw = waveport::RawPair<__half2>;
+// CUDA's raw types are plain integers. HIP's start with a float member, so that `{0x3c00}` there is
+// the number 15360.
+struct wp_half_raw {
+  unsigned short x;
+  wp_half_raw() = default;
+  __host__ __device__ constexpr wp_half_raw(unsigned short bits) : x(bits) {}
+  __host__ __device__ wp_half_raw(const __half &value) : x(waveport::bits_of(value)) {}
+  template <class T, waveport::If<std::is_same<T, __half>::value> = 0>
+  __host__ __device__ constexpr operator T() const {
+    return T(__half_raw{{__builtin_bit_cast(_Float16, x)}});
+  }
+};
+
+struct alignas(4) wp_half2_raw {
+  unsigned short x, y;
+  wp_half2_raw() = default;
+  __host__ __device__ constexpr wp_half2_raw(unsigned short low, unsigned short high)
+      : x(low), y(high) {}
+  __host__ __device__ wp_half2_raw(const __half2 &pair)
+      : x(waveport::bits_of(pair.x)), y(waveport::bits_of(pair.y)) {}
+  __host__ __device__ operator __half2() const { return waveport::bit_cast<__half2>(*this); }
+};
+
 using __nv_half_raw = wp_half_raw;
 using __nv_half2_raw = wp_half2_raw;
 

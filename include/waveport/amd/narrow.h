@@ -55,25 +55,6 @@ template <class T, class Change> WAVEPORT_DEVICE T atomic_update(T *address, Cha
   return bit_cast<T>(seen);
 }
 
-// CUDA's raw types are plain integers. HIP's start with a float member, so that `{0x3c00}` there is
-// the number 15360.
-template <class T> struct Raw {
-  unsigned short x;
-  Raw() = default;
-  __host__ __device__ constexpr Raw(unsigned short bits) : x(bits) {}
-  __host__ __device__ Raw(const T &value) : x(bits_of(value)) {}
-  __host__ __device__ operator T() const { return bit_cast<T>(x); }
-};
-
-template <class Pair> struct alignas(4) RawPair {
-  unsigned short x, y;
-  RawPair() = default;
-  __host__ __device__ constexpr RawPair(unsigned short low, unsigned short high)
-      : x(low), y(high) {}
-  __host__ __device__ RawPair(const Pair &value) : x(bits_of(value.x)), y(bits_of(value.y)) {}
-  __host__ __device__ operator Pair() const { return bit_cast<Pair>(*this); }
-};
-
 } // namespace waveport
 
 #endif

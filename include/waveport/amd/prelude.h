@@ -55,6 +55,12 @@
 #undef gridDim
 #endif
 
+// HIP leaves these defined, and programs have constants of the same names.
+#if defined(__HIP__) && defined(WAVEPORT_PRELUDE)
+#undef MASK1
+#undef MASK2
+#endif
+
 #include "vectors.h"
 
 #include "basic_atomics.h"
