@@ -1,5 +1,6 @@
 // The PTX parser on fragments, modules and malformed text.
 #include "ptx/ptx.h"
+#include "ptx/usage.h"
 
 #include <string.h>
 
@@ -104,6 +105,20 @@ static void test_truncated_modules(void) {
   }
 }
 
+static void test_usage(void) {
+  const char *log = "ptxas info    : Compiling entry function 'ab' for 'sm_90'\n"
+                    "ptxas info    : Used 8 registers, used 0 barriers\n"
+                    "ptxas info    : Compiling entry function 'a' for 'sm_90'\n"
+                    "    48 bytes stack frame, 12 bytes spill stores, 20 bytes spill loads\n"
+                    "ptxas info    : Used 24 registers, used 1 barriers, 4096 bytes smem\n";
+  PtxUsage usage;
+  g_assert_true(ptx_read_usage(log, "a", &usage));
+  g_assert_cmpmem(&usage, sizeof usage, (&(PtxUsage){24, 4096, 48, 12}), sizeof usage);
+  g_assert_true(ptx_read_usage(log, NULL, &usage));
+  g_assert_cmpmem(&usage, sizeof usage, (&(PtxUsage){8, 0, 0, 0}), sizeof usage);
+  g_assert_false(ptx_read_usage(log, "b", &usage));
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/ptx/operands", test_operands);
@@ -111,5 +126,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/ptx/module", test_module);
   g_test_add_func("/ptx/errors", test_errors);
   g_test_add_func("/ptx/truncated-modules", test_truncated_modules);
+  g_test_add_func("/ptx/usage", test_usage);
   return g_test_run();
 }
