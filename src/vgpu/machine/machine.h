@@ -9,6 +9,7 @@
 
 enum {
   MACHINE_LANES = 64,
+  MACHINE_COMPUTE_UNITS = 304,
   MACHINE_MAX_BLOCK_THREADS = 1024,
   MACHINE_LDS_BYTES = 64 * 1024,
   // Of one lane, the call stack included.
@@ -62,6 +63,8 @@ typedef struct {
   uint32_t block[3]; // in threads
   // The grid in threads where the last workgroup of a dimension is partial, else zeros.
   uint32_t grid_threads[3];
+  // Added to every workgroup's index, to run a part of a larger grid.
+  uint32_t first_block[3];
   uint32_t dynamic_lds_bytes;
   // The call stack of each lane, added to the static scratch if the kernel's stack is dynamic.
   uint32_t stack_bytes;
@@ -78,6 +81,7 @@ typedef enum {
   MACHINE_FAULT_INSTRUCTION, // an unknown instruction, or a jump out of the code
   MACHINE_FAULT_DEADLOCK,    // every resident wave waits for something that none of them will do
   MACHINE_FAULT_RESOURCES,   // the dispatch passes a limit, or the host is out of memory
+  MACHINE_FAULT_STOPPED,     // by the observer
 } MachineFaultKind;
 
 typedef struct {

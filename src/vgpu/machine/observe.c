@@ -1,0 +1,113 @@
+// The ops that tell an observer what the next instruction is about to do. They work that out from
+// the decoded instruction, so the ops that then do it are the same as in a plain run.
+#include "vgpu/machine/memory.h"
+#include "vgpu/machine/translate.h"
+
+static const MachineObserver *begin_event(Wave *wave, const Op *op) {
+  float_control_set(wave->core, MXCSR_DEFAULT);
+  wave->view.pc = op->pc;
+  wave->view.exec = wave_exec(wave);
+  return wave->core->dispatch->observer;
+}
+
+static const Op *observe_step(Wave *wave, const Op *op) {
+  const MachineObserver *observer = begin_event(wave, op);
+  if (observer->step && observer->step_forms >> op->variant & 1 &&
+      !observer->step(observer->context, &wave->view, op->instruction))
+    return wave_fault(wave, MACHINE_FAULT_STOPPED, op->pc, first_lane(wave->view.exec),
+                      "the observer stopped the kernel");
+  return op_next(wave, op);
+}
+
+static IsaOperand data_registers(const IsaInstruction *instruction, bool second) {
+  if (instruction->opcode->form != ISA_LOAD) return instruction->src[second ? ISA_DATA2 : ISA_DATA];
+  IsaOperand data = instruction->dst;
+  if (instruction->opcode->flags & ISA_TWO_ADDRESSES) data.count /= 2;
+  if (second) data.index += data.count;
+  return data;
+}
+
+static void report_accesses(Wave *wave, const MachineObserver *observer,
+                            const IsaInstruction *instruction, bool second) {
+  LaneAddresses addresses;
+  memory_addresses(wave, instruction, second, &addresses);
+  ObservedAccess access = {.form = instruction->opcode->form,
+                           .bytes = isa_type_bytes(instruction->opcode->types[0]),
+                           .address = addresses.address,
+                           .data = data_registers(instruction, second)};
+  for (access.space = SPACE_GLOBAL; access.space <= SPACE_SCRATCH; access.space++)
+    if ((access.lanes = addresses.space_lanes[access.space]))
+      observer->access(observer->context, &wave->view, instruction, &access);
+  if (!instruction->to_lds || !addresses.lanes) return;
+  FOR_EACH_LANE(lane, addresses.lanes)
+  addresses.address[lane] = memory_lds_destination(wave, instruction, lane);
+  access = (ObservedAccess){SPACE_LDS, ISA_STORE, 4, addresses.lanes, addresses.address, {0}};
+  observer->access(observer->context, &wave->view, instruction, &access);
+}
+
+static const Op *observe_access(Wave *wave, const Op *op) {
+  const MachineObserver *observer = begin_event(wave, op);
+  int halves = op->instruction->opcode->flags & ISA_TWO_ADDRESSES ? 2 : 1;
+  for (int half = 0; observer->access && half < halves; half++)
+    report_accesses(wave, observer, op->instruction, half);
+  return op_next(wave, op);
+}
+
+typedef enum { DPP, SWIZZLE, PULL, PUSH, READ_LANE, READ_FIRST_LANE, NO_EXCHANGE } ExchangeKind;
+
+static ExchangeKind exchange_kind(const IsaInstruction *instruction) {
+  static const char *const OPERATIONS[] = {[SWIZZLE] = "swizzle",
+                                           [PULL] = "bpermute",
+                                           [PUSH] = "permute",
+                                           [READ_LANE] = "readlane",
+                                           [READ_FIRST_LANE] = "readfirstlane"};
+  if (instruction->dpp.present) return DPP;
+  ExchangeKind kind = SWIZZLE;
+  while (kind < NO_EXCHANGE && strcmp(OPERATIONS[kind], instruction->opcode->operation) != 0)
+    kind++;
+  return kind;
+}
+
+static int addressed_lane(const Wave *wave, const IsaInstruction *instruction, unsigned lane) {
+  uint32_t address = wave->vgpr[instruction->src[ISA_ADDRESS].index][lane] + instruction->immediate;
+  return (int)(address / 4 % MACHINE_LANES);
+}
+
+static int source_lane(const Wave *wave, const Op *op, int lane) {
+  const IsaInstruction *instruction = op->instruction;
+  switch (op->variant) {
+  case DPP: return isa_dpp_source(instruction->dpp.control, lane);
+  case SWIZZLE: return isa_swizzle_source(instruction->immediate, lane);
+  case PULL: return addressed_lane(wave, instruction, lane);
+  case READ_LANE: return (int)(wave_read(wave, &instruction->src[1], 0, 0) % MACHINE_LANES);
+  case READ_FIRST_LANE: return first_lane(wave_exec(wave));
+  default: return -1;
+  }
+}
+
+static const Op *observe_exchange(Wave *wave, const Op *op) {
+  const MachineObserver *observer = begin_event(wave, op);
+  const IsaInstruction *instruction = op->instruction;
+  if (!observer->exchange) return op_next(wave, op);
+  ObservedExchange exchange = {.lanes = instruction->dst.file == ISA_SGPR ? 1 : wave_exec(wave)};
+  if (op->variant == DPP) exchange.lanes &= isa_dpp_enabled(&instruction->dpp);
+  memset(exchange.source, -1, sizeof exchange.source);
+  FOR_EACH_LANE(lane, exchange.lanes) {
+    if (op->variant == PUSH)
+      exchange.source[addressed_lane(wave, instruction, lane)] = (int8_t)lane;
+    else
+      exchange.source[lane] = (int8_t)source_lane(wave, op, (int)lane);
+  }
+  observer->exchange(observer->context, &wave->view, instruction, &exchange);
+  return op_next(wave, op);
+}
+
+void translate_observation(Translator *translator) {
+  IsaForm form = translator->instruction.opcode->form;
+  translator->float_class = FLOAT_FIXED; // as begin_event leaves it
+  emit_with_instruction(translator, observe_step)->variant = form;
+  if (form == ISA_LOAD || form == ISA_STORE || form == ISA_ATOMIC)
+    emit_with_instruction(translator, observe_access);
+  ExchangeKind kind = exchange_kind(&translator->instruction);
+  if (kind != NO_EXCHANGE) emit_with_instruction(translator, observe_exchange)->variant = kind;
+}
