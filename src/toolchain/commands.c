@@ -23,6 +23,13 @@ static void command_free(void *data) {
   g_free(command);
 }
 
+CompileCommand *command_copy(const CompileCommand *command) {
+  CompileCommand *copy = g_new(CompileCommand, 1);
+  *copy = (CompileCommand){g_strdup(command->folder), g_strdup(command->file), command->language,
+                           g_strdupv(command->flags)};
+  return copy;
+}
+
 GPtrArray *commands_new(void) { return g_ptr_array_new_with_free_func(command_free); }
 
 static bool matches(const char *pattern, const char *word) {
@@ -82,11 +89,9 @@ void commands_add(GPtrArray *commands, const char *folder, const char *const *ar
   for (unsigned i = 0; i < sources->len; i++) {
     Language language = forced ? forced : language_of_file(sources->pdata[i]);
     if (is_hipcc && !forced && language == LANGUAGE_CXX) language = LANGUAGE_GPU;
-    CompileCommand *command = g_new(CompileCommand, 1);
-    *command =
-        (CompileCommand){g_strdup(folder), g_canonicalize_filename(sources->pdata[i], folder),
-                         language, g_strdupv(flags)};
-    g_ptr_array_add(commands, command);
+    g_autofree char *file = g_canonicalize_filename(sources->pdata[i], folder);
+    g_ptr_array_add(commands,
+                    command_copy(&(CompileCommand){(char *)folder, file, language, flags}));
   }
 }
 

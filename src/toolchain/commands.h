@@ -18,6 +18,8 @@ typedef struct {
   GStrv flags;
 } CompileCommand;
 
+CompileCommand *command_copy(const CompileCommand *command);
+
 // Each returns an array of CompileCommand that owns them.
 GPtrArray *commands_new(void);
 GPtrArray *commands_read_database(const char *path, GError **error);

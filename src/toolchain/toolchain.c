@@ -3,24 +3,13 @@
 #include "toolchain/toolchain.h"
 
 #include "base/embedded.h"
+#include "base/vgpu_environment.h"
 
 #include <string.h>
 
 static bool has_file(const char *folder, const char *name) {
   g_autofree char *path = g_build_filename(folder, name, NULL);
   return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
-char *toolchain_virtual_gpu_folder(GError **error) {
-  // The first is the build tree's layout, and the second an installation's.
-  static const char *const places[] = {"lib", "../lib/waveport"};
-  g_autofree char *here = program_folder();
-  for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-    g_autofree char *folder = g_canonicalize_filename(places[i], here);
-    if (has_file(folder, "libamdhip64.so")) return g_steal_pointer(&folder);
-  }
-  fail(error, "the virtual GPU is missing: there is no %s/lib/libamdhip64.so", here);
-  return NULL;
 }
 
 static char *read_hip_version(const char *root) {
@@ -54,7 +43,7 @@ static bool find_rocm(Toolchain *rocm, GError **error) {
                        : g_find_program_in_path("hipcc");
   if (!rocm->compiler) return fail(error, "there is no hipcc in %s/bin or in PATH", rocm->root);
   if (!has_file(rocm->root, "lib/libamdhip64.so") && strcmp(rocm->root, "/usr") != 0)
-    rocm->runtime = toolchain_virtual_gpu_folder(NULL);
+    rocm->runtime = vgpu_library_folder(NULL);
   return true;
 }
 

@@ -35,6 +35,3 @@ bool toolchain_run(const Toolchain *toolchain, const char *arch, const char *con
 
 // Returns the argv that runs `command`, whose first word is nvcc or a host compiler, for AMD.
 GStrv toolchain_launch(const Toolchain *rocm, const char *arch, const char *const *command);
-
-// Returns the folder that holds the virtual GPU's libamdhip64.so. The caller frees it.
-char *toolchain_virtual_gpu_folder(GError **error);

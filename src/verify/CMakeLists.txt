@@ -1,0 +1,1 @@
+waveport_module(verify base report arch codeobj toolchain)
