@@ -5,6 +5,7 @@
 
 #include "bfloat16.h"
 #include "cub_warp.h"
+#include "cuda_std.h"
 
 #include <hipcub/hipcub.hpp>
 

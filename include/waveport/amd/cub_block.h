@@ -6,12 +6,21 @@
 #include "lanes.h"
 
 #include <hipcub/block/block_exchange.hpp>
+#include <hipcub/block/block_load.hpp>
+#include <hipcub/block/block_store.hpp>
 
 namespace waveport {
 
 template <int Items> WAVEPORT_DEVICE int warp_striped(int thread, int item, int lanes = warp_size) {
   const int lane = thread % warp_size;
   return (thread - lane) * Items + lane + item * lanes;
+}
+
+// hipCUB transposes by waves, which needs whole ones. Transposing the block gives the same result.
+template <class Algorithm>
+constexpr Algorithm for_block(int threads, Algorithm wanted, Algorithm by_warp,
+                              Algorithm by_block) {
+  return wanted == by_warp && threads % (2 * warp_size) != 0 ? by_block : wanted;
 }
 
 } // namespace waveport
@@ -44,6 +53,24 @@ WAVEPORT_DEVICE void StoreDirectWarpStriped(int thread, Iterator tile, T (&items
     if (place < valid) tile[place] = items[i];
   }
 }
+
+template <class T, int X, int ITEMS,
+          ::hipcub::BlockLoadAlgorithm ALGORITHM = ::hipcub::BLOCK_LOAD_DIRECT, int Y = 1,
+          int Z = 1, int = 0>
+using BlockLoad = ::hipcub::BlockLoad<T, X, ITEMS,
+                                      waveport::for_block(X * Y * Z, ALGORITHM,
+                                                          ::hipcub::BLOCK_LOAD_WARP_TRANSPOSE,
+                                                          ::hipcub::BLOCK_LOAD_TRANSPOSE),
+                                      Y, Z>;
+
+template <class T, int X, int ITEMS,
+          ::hipcub::BlockStoreAlgorithm ALGORITHM = ::hipcub::BLOCK_STORE_DIRECT, int Y = 1,
+          int Z = 1, int = 0>
+using BlockStore = ::hipcub::BlockStore<T, X, ITEMS,
+                                        waveport::for_block(X * Y * Z, ALGORITHM,
+                                                            ::hipcub::BLOCK_STORE_WARP_TRANSPOSE,
+                                                            ::hipcub::BLOCK_STORE_TRANSPOSE),
+                                        Y, Z>;
 
 template <class T, int X, int ITEMS, bool TIME_SLICING = false, int Y = 1, int Z = 1, int = 0>
 class BlockExchange : public ::hipcub::BlockExchange<T, X, ITEMS, TIME_SLICING, Y, Z> {

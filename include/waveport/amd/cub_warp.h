@@ -3,7 +3,7 @@
 #pragma once
 #ifdef __HIP__
 
-#include "lanes.h"
+#include "warp.h"
 
 #include <rocprim/intrinsics/thread.hpp>
 
@@ -41,6 +41,12 @@ WAVEPORT_DEVICE int WARP_ANY(int predicate, unsigned mask) {
   return WARP_BALLOT(predicate, mask) != 0;
 }
 WAVEPORT_DEVICE int WARP_ALL(int predicate, unsigned mask) { return !WARP_ANY(!predicate, mask); }
+
+template <int BITS, int LANES = waveport::warp_size>
+WAVEPORT_DEVICE unsigned MatchAny(unsigned label) {
+  const unsigned peers = waveport::match(label & waveport::full_mask >> (32 - BITS));
+  return peers & waveport::full_mask >> (waveport::warp_size - LANES);
+}
 
 template <int LANES, int = 0> WAVEPORT_HOST_DEVICE unsigned WarpMask(unsigned warp) {
   constexpr int width = waveport::Segment<LANES>::width;

@@ -6,6 +6,8 @@
 
 #ifdef __HIP__
 
+#include "cuda_std.h"
+
 #include <thrust/detail/config.h>
 
 THRUST_NAMESPACE_BEGIN
