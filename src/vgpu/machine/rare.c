@@ -43,11 +43,11 @@ static U32 average_bytes(U32 a, U32 b, U32 round_up) {
 
 static U32 insert_byte(F32 x, U32 index, U32 word) {
   U32 at = 8 * (index & 3);
-  return (word & ~(0xffu << at)) | saturate_u8(f32_to_i32(roundevenf(x))) << at;
+  return (word & ~(0xffu << at)) | saturate_u8(f32_to_i32(nearest_even_f32(x))) << at;
 }
 
 static U32 to_norm(F32 x, F32 least, F32 scale) {
-  return x == x ? (U32)f32_to_i32(roundevenf(MEDIAN(x, least, 1) * scale)) : 0;
+  return x == x ? (U32)f32_to_i32(nearest_even_f32(MEDIAN(x, least, 1) * scale)) : 0;
 }
 
 static U32 to_snorm(F32 x) { return to_norm(x, -1, INT16_MAX); }

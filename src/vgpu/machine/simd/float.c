@@ -28,7 +28,7 @@ INLINE F32 dot_halves(U32 a, U32 b, F32 c) {
   X(trunc_##suffix, T, T, None, None, trunc##f(a)) \
   X(ceil_##suffix, T, T, None, None, ceil##f(a)) \
   X(floor_##suffix, T, T, None, None, floor##f(a)) \
-  X(rndne_##suffix, T, T, None, None, roundeven##f(a)) \
+  X(rndne_##suffix, T, T, None, None, nearest_even_##suffix(a)) \
   X(fract_##suffix, T, T, None, None, AT_MOST(a - floor##f(a), below_one)) \
   X(ldexp_##suffix, T, T, I32, None, scale_##suffix(a, b)) \
   X(frexp_mant_##suffix, T, T, None, None, mantissa_##suffix(a)) \

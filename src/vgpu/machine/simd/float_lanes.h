@@ -18,14 +18,25 @@ INLINE F64 double_power_of_two(I32 exponent) {
   return double_from_bits((uint64_t)(U32)(1023 + exponent) << 52);
 }
 
+// roundeven, which compilers do not vectorise. Every step is exact, whatever the rounding mode.
+#define DEFINE_NEAREST_EVEN(suffix, Type, f) \
+  INLINE Type nearest_even_##suffix(Type x) { \
+    Type whole = trunc##f(fabs##f(x)), twice_rest = 2 * (fabs##f(x) - whole); \
+    bool up = (twice_rest > 1) | ((twice_rest == 1) & (2 * trunc##f(whole / 2) != whole)); \
+    return copysign##f(whole + (up ? 1 : 0), x); \
+  }
+
+DEFINE_NEAREST_EVEN(f32, F32, f)
+DEFINE_NEAREST_EVEN(f64, F64, )
+
 // A quiet NaN loses to a number, a signalling one wins, and -0 is less than +0.
 #define DEFINE_EXTREMES(suffix, Type, Bits, to_bits, from_bits, quiet)                             \
   INLINE Type choose_##suffix(Type a, Type b, bool first, Bits if_equal) {                         \
-    Bits x = to_bits(a), y = to_bits(b), result = first ? x : y;                                   \
-    result = a == b ? if_equal : result;                                                           \
-    result = b != b ? (y & quiet ? x : y | quiet) : result;                                        \
-    result = (a != a) & !(x & quiet) ? x | quiet : result;                                         \
-    return from_bits(result);                                                                      \
+    Bits x = to_bits(a), y = to_bits(b), a_nan = a != a ? -1 : 0, b_nan = b != b ? -1 : 0; \
+    Bits result = a == b ? if_equal : first ? x : y; \
+    result = (x & b_nan) | (result & ~b_nan); \
+    result = b_nan & ~y & quiet ? y | quiet : result; \
+    return from_bits(a_nan & ~x & quiet ? x | quiet : result); \
   }                                                                                                \
   INLINE Type minimum_##suffix(Type a, Type b) {                                                   \
     return choose_##suffix(a, b, a < b, to_bits(a) | to_bits(b));                                  \
@@ -119,7 +130,7 @@ INLINE F32 reciprocal_root(F32 x) {
 }
 
 INLINE F32 power_of_two(F32 x) {
-  F32 bounded = x > -200 ? MIN(x, 200) : -200, whole = roundevenf(bounded);
+  F32 bounded = x > -200 ? MIN(x, 200) : -200, whole = nearest_even_f32(bounded);
   F64 t = (F64)(bounded - whole) * M_LN2, sum = 1;
   _Pragma("GCC unroll 9") for (int n = 9; n >= 1; n--) sum = 1 + sum * (t * (1.0 / n));
   F64 result = sum * double_power_of_two((I32)whole);
@@ -145,12 +156,12 @@ INLINE F32 sine_series(F64 turns) {
 }
 
 INLINE F32 sine_of_turns(F32 x) {
-  F32 rest = x - roundevenf(x);
+  F32 rest = x - nearest_even_f32(x);
   F32 result = sine_series(fabsf(rest) > 0.25f ? copysignf(0.5f, rest) - rest : rest);
   return x == 0 ? x : result;
 }
 
-INLINE F32 cosine_of_turns(F32 x) { return sine_series(0.25 - fabsf(x - roundevenf(x))); }
+INLINE F32 cosine_of_turns(F32 x) { return sine_series(0.25 - fabsf(x - nearest_even_f32(x))); }
 
 // The first and last steps of a division. div_scale moves one of the operands, `x`, away from the
 // ends of the range, and sets the bit if the quotient must be moved back. The cases are the
