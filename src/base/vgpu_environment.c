@@ -43,12 +43,14 @@ static const char *sanitizer_runtime(void) {
   return entry && dladdr(entry, &found) ? found.dli_fname : NULL;
 }
 
-bool vgpu_preload(GStrvBuilder *environment, const char *library, GError **error) {
+bool vgpu_preload(GStrvBuilder *environment, const char *library, const char *folders,
+                  GError **error) {
   g_autofree char *folder = vgpu_library_folder(error);
   if (!folder) return false;
   if (strpbrk(folder, ":;"))
     return fail(error, "the dynamic linker cannot search %s, whose name has : or ; in it", folder);
-  prepend(environment, "LD_LIBRARY_PATH", folder);
+  g_autofree char *searched = g_strjoin(":", folder, folders, NULL);
+  prepend(environment, "LD_LIBRARY_PATH", searched);
 
   // A space would split the list, so such a folder is left to the search path.
   g_autofree char *path = g_build_filename(strchr(folder, ' ') ? "" : folder, library, NULL);
@@ -65,5 +67,5 @@ bool vgpu_preload(GStrvBuilder *environment, const char *library, GError **error
 }
 
 bool vgpu_environment(GStrvBuilder *environment, GError **error) {
-  return vgpu_preload(environment, runtime_library, error);
+  return vgpu_preload(environment, runtime_library, NULL, error);
 }

@@ -12,6 +12,10 @@
 
 enum { VGPU_DEVICE_LIMIT = 8, VGPU_UNIT_LIMIT = 304 };
 
+// The byte that fills fresh device memory. It reads as a large finite number in every type: a NaN
+// would pass most programs' checks.
+enum { VGPU_POISON = 0xcd };
+
 // The exit status of a program that the virtual GPU ends, after a fault in a kernel.
 enum { VGPU_FAULT_STATUS = 1 };
 

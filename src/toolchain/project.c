@@ -63,6 +63,8 @@ static GStrv make_environment(const Project *project, const Toolchain *toolchain
     g_autofree char *bin = g_path_get_dirname(toolchain->compiler);
     extend_variable(environment, "PATH", bin, ":");
     if (project->line_info) extend_variable(environment, "NVCC_APPEND_FLAGS", "-lineinfo", " ");
+    if (project->shared_runtime)
+      extend_variable(environment, "NVCC_PREPEND_FLAGS", "--cudart=shared", " ");
   }
   return g_strv_builder_end(environment);
 }
@@ -118,6 +120,7 @@ static bool configure(const Project *project, const Toolchain *toolchain, Proces
   } else {
     add_printf(command, "-DCMAKE_CUDA_COMPILER=%s", toolchain->compiler);
     add_printf(command, "-DCMAKE_CUDA_ARCHITECTURES=%s", project->arch + strlen("sm_"));
+    if (project->shared_runtime) g_strv_builder_add(command, "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared");
   }
   return run_step(project, toolchain, command, result, error);
 }

@@ -18,6 +18,7 @@ typedef struct {
   const char *build_folder; // For CMake. Make builds where its Makefile says, so give it a copy.
   const char *arch;         // A Makefile for NVIDIA keeps its own choice.
   bool line_info;           // Device code gets line tables.
+  bool shared_runtime;      // For NVIDIA: programs link libcudart.so, not the static library.
   double timeout;           // Seconds for each step. 0 is no limit.
 } Project;
 

@@ -1,8 +1,5 @@
 # The virtual GPU is lib/libamdhip64.so in the build folder: the HIP runtime over the machine.
-include(machine/machine.cmake OPTIONAL RESULT_VARIABLE machine)
-if(NOT machine)
-  return()
-endif()
+include(machine/machine.cmake)
 
 file(STRINGS runtime/exports.txt rows REGEX "^hip_")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runtime/exports.txt)
@@ -26,7 +23,8 @@ file(CONFIGURE OUTPUT exports.map CONTENT "${script}")
 file(CONFIGURE OUTPUT unimplemented.c CONTENT "${stand_ins}")
 
 file(GLOB sources CONFIGURE_DEPENDS runtime/*.c check/*.c)
-add_library(amdhip64 SHARED ${sources} "${CMAKE_CURRENT_BINARY_DIR}/unimplemented.c")
+add_library(amdhip64 SHARED ${sources} ../base/transfer_log.c
+            "${CMAKE_CURRENT_BINARY_DIR}/unimplemented.c")
 target_link_libraries(amdhip64 PRIVATE vgpu_machine codeobj arch Threads::Threads m)
 target_link_options(amdhip64 PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map"

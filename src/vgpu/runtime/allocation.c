@@ -11,8 +11,6 @@
 
 enum {
   PAGE = 4096,
-  // It reads as a large finite number in every type. A NaN would pass most programs' checks.
-  POISON = 0xcd,
   // Beyond this an allocation is left untouched, so that it costs nothing until it is used.
   POISON_LIMIT = 256 << 20,
 };
@@ -107,7 +105,7 @@ Allocation *allocation_new(AllocationKind kind, int device, size_t size, size_t 
   void *base = arena_take(group_of(kind, device), size, alignment, &region);
   if (!base) return NULL;
   if (kinds[kind].poisoned && setting_number(VGPU_POISON_VARIABLE, 1, 0, 1))
-    memset(base, POISON, size < POISON_LIMIT ? size : POISON_LIMIT);
+    memset(base, VGPU_POISON, size < POISON_LIMIT ? size : POISON_LIMIT);
   Allocation *allocation = enter(kind, device, base, size ? size : 1, region);
   if (!allocation) arena_give_back(region);
   return allocation;
@@ -119,6 +117,7 @@ void allocation_free(Allocation *allocation) {
   if (allocation_is_on_device(allocation)) device_bytes[allocation->device] -= allocation->size;
   if (allocation_is_host_visible(allocation)) host_visible_count--;
   if (allocation->region) arena_give_back(allocation->region);
+  free(allocation->origin);
   free(allocation);
 }
 

@@ -3,6 +3,7 @@
 // allocation_free.
 #pragma once
 
+#include "base/transfer_log.h"
 #include "vgpu/machine/machine.h"
 #include "vgpu/runtime/abi.h"
 #include "vgpu/runtime/arena.h"
@@ -30,7 +31,8 @@ typedef struct {
   uint64_t id;
   Region *region; // NULL if the memory is not the arena's
   Pool *pool;
-  void *owner; // a mapping's physical memory
+  void *owner;            // a mapping's physical memory
+  TransferOrigin *origin; // owned; see transfers.h
 
   // Hints on managed memory. They are only reported back, and hold for the whole allocation.
   bool read_mostly;

@@ -229,6 +229,7 @@ static HipError submit(Stream *handle, Work work, bool waits) {
   if (error || captured) return error;
   // As on ROCm, a copy of pageable memory is over when the call returns.
   waits = waits || work_uses_pageable_memory(&work);
+  work.direct = true;
   Position position = enqueue(stream, work);
   if (waits) stream_wait_for(position);
   return HIP_OK;

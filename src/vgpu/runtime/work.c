@@ -4,6 +4,7 @@
 #include "vgpu/runtime/error.h"
 #include "vgpu/runtime/graph.h"
 #include "vgpu/runtime/pool.h"
+#include "vgpu/runtime/transfers.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -13,7 +14,7 @@ HipError work_kernel(Work *work, Launch launch, void **parameters, void **extra)
   return launch_prepare(&work->launch, parameters, extra);
 }
 
-static char *first_byte(HipPitchedPtr memory, HipPos at) {
+char *work_first_byte(HipPitchedPtr memory, HipPos at) {
   return (char *)((uintptr_t)memory.ptr + (at.z * memory.ysize + at.y) * memory.pitch + at.x);
 }
 
@@ -42,7 +43,7 @@ static bool is_within_allocation(const char *address, size_t size) {
 static HipError check_copy_end(HipPitchedPtr memory, HipPos at, HipExtent extent) {
   REQUIRE_VALUE(memory.ptr);
   REQUIRE(extent.width <= memory.pitch, HIP_INVALID_PITCH_VALUE);
-  const char *first = first_byte(memory, at);
+  const char *first = work_first_byte(memory, at);
   size_t size = span(extent, memory.pitch, memory.pitch * memory.ysize);
   REQUIRE_VALUE(size <= PTRDIFF_MAX);
   if (allocation_at(memory.ptr) || arena_spans((uintptr_t)first))
@@ -109,8 +110,8 @@ static void run_copy(const HipCopy3D *copy) {
   HipPos to = copy->dstPos, from = copy->srcPos;
   for (size_t z = 0; z < copy->extent.depth; z++)
     for (size_t y = 0; y < copy->extent.height; y++)
-      memmove(first_byte(copy->dstPtr, (HipPos){to.x, to.y + y, to.z + z}),
-              first_byte(copy->srcPtr, (HipPos){from.x, from.y + y, from.z + z}),
+      memmove(work_first_byte(copy->dstPtr, (HipPos){to.x, to.y + y, to.z + z}),
+              work_first_byte(copy->srcPtr, (HipPos){from.x, from.y + y, from.z + z}),
               copy->extent.width);
 }
 
@@ -195,8 +196,14 @@ static void write_value(const ValueWait *write) {
 
 void work_run(const Work *work) {
   switch (work->kind) {
-  case WORK_KERNEL: launch_run(&work->launch); break;
-  case WORK_COPY: run_copy(&work->copy); break;
+  case WORK_KERNEL:
+    transfers_note_launch(&work->launch);
+    launch_run(&work->launch);
+    break;
+  case WORK_COPY:
+    run_copy(&work->copy);
+    if (work->direct) transfers_note_copy(&work->copy);
+    break;
   case WORK_FILL: run_fill(&work->fill); break;
   case WORK_HOST: work->host.fn(work->host.userData); break;
   case WORK_ALLOCATE: work->allocation->in_use = true; break;

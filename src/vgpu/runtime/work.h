@@ -44,6 +44,7 @@ typedef struct {
 typedef struct {
   WorkKind kind;
   bool external; // an event that a capture makes a node of, rather than edges
+  bool direct;   // submitted by a call of its own, not by a graph
   union {
     Launch launch;
     HipCopy3D copy;
@@ -74,6 +75,9 @@ void work_release(Work *work);
 
 // Does the work now, on this thread. Events and graphs are the stream's business, and do nothing.
 void work_run(const Work *work);
+
+// The address of a place in pitched memory.
+char *work_first_byte(HipPitchedPtr memory, HipPos at);
 
 // Whether a copy reads or writes memory that the runtime does not know.
 bool work_uses_pageable_memory(const Work *work);

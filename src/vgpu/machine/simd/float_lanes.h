@@ -176,7 +176,7 @@ INLINE F32 cosine_of_turns(F32 x) { return sine_series(0.25 - fabsf(x - nearest_
     factor = abs(bottom) < least ? step : factor;                                                  \
     factor = large ? (x == bottom ? step : 1) : factor;                                            \
     bool zero = (top == 0) | (bottom == 0);                                                        \
-    *bit = (!zero) & (large | small);                                                                \
+    *bit = (!zero) & (large | small);                                                              \
     return zero ? NAN : x * factor;                                                                \
   }                                                                                                \
   INLINE Type division_fixup_##suffix(Type quotient, Type bottom, Type top) {                      \
