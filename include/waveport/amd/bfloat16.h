@@ -18,6 +18,7 @@
 namespace waveport {
 template <> struct Narrow<__hip_bfloat16> {
   using Format = Bf16;
+  using Arithmetic = float;
 };
 } // namespace waveport
 
@@ -25,13 +26,14 @@ using nv_bfloat16 = __hip_bfloat16;
 using nv_bfloat162 = __hip_bfloat162;
 
 // HIP's types call these on the host. libgcc has them only from GCC 13.
+// The result is the low half of a float's register: returning __bf16 would call them again.
 #if !defined(__HIP_DEVICE_COMPILE__) && defined(__x86_64__)
-extern "C" inline __attribute__((used)) __bf16 __truncsfbf2(float x) {
-  return waveport::narrow_from_bits<__bf16>(waveport::encode<waveport::Bf16>(x));
-}
-extern "C" inline __attribute__((used)) __bf16 __truncdfbf2(double x) {
-  return waveport::narrow_from_bits<__bf16>(waveport::encode<waveport::Bf16>(x));
-}
+namespace waveport {
+inline float float_to_bf16(float x) __asm__("__truncsfbf2") __attribute__((used));
+inline float double_to_bf16(double x) __asm__("__truncdfbf2") __attribute__((used));
+inline float float_to_bf16(float x) { return bit_cast<float>(encode<Bf16>(x)); }
+inline float double_to_bf16(double x) { return bit_cast<float>(encode<Bf16>(x)); }
+} // namespace waveport
 #endif
 
 // HIP rounds to float first. That goes wrong only where the float lies halfway between two results.

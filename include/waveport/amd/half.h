@@ -28,6 +28,11 @@ using nv_half2 = __half2;
 namespace waveport {
 template <> struct Narrow<__half> {
   using Format = F16;
+#ifdef __HIP_DEVICE_COMPILE__
+  using Arithmetic = _Float16;
+#else
+  using Arithmetic = float;
+#endif
 };
 } // namespace waveport
 

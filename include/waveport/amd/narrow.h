@@ -7,7 +7,8 @@
 
 namespace waveport {
 
-// half.h and bfloat16.h specialise this with the type's `Format`.
+// half.h and bfloat16.h specialise this with the type's `Format`, and an `Arithmetic` type in
+// which a sum or product rounds to the right result.
 template <class T> struct Narrow;
 
 template <class T> WAVEPORT_HOST_DEVICE T narrow_from_bits(unsigned bits) {
@@ -25,6 +26,14 @@ WAVEPORT_HOST_DEVICE T to_narrow(From x, Rounding mode = Rounding::rn) {
 
 template <class T> WAVEPORT_HOST_DEVICE T narrow_nan() {
   return narrow_from_bits<T>(Narrow<T>::Format::nan);
+}
+
+// a + b, a - b or a * b, never fused with a neighbouring operation.
+template <char Operator, class T> WAVEPORT_HOST_DEVICE T narrow_arithmetic(T a, T b) {
+  WAVEPORT_AS_WRITTEN
+  using Arithmetic = typename Narrow<T>::Arithmetic;
+  const Arithmetic x = widen(a), y = widen(b);
+  return to_narrow<T, float>(Operator == '+' ? x + y : Operator == '-' ? x - y : x * y);
 }
 
 // The larger or the smaller, with -0 below +0. One NaN gives the other operand, unless `keep_nan`.

@@ -94,14 +94,12 @@ WAVEPORT_HOST_INTRINSIC int __hisinf(WAVEPORT_H x) {
   WAVEPORT_HOST_INTRINSIC WAVEPORT_H2 name##2##suffix(WAVEPORT_H2 a, WAVEPORT_H2 b) {              \
     return {name##suffix(a.x, b.x), name##suffix(a.y, b.y)};                                       \
   }
-#define WAVEPORT_ARITHMETIC(name, function, sign)                                                  \
-  WAVEPORT_BINARY(name, _rn,                                                                       \
-                  waveport::to_narrow<WAVEPORT_H>(waveport::function(                              \
-                      waveport::widen(a), sign waveport::widen(b), waveport::Rounding::rn)))       \
+#define WAVEPORT_ARITHMETIC(name, op)                                                              \
+  WAVEPORT_BINARY(name, _rn, waveport::narrow_arithmetic<op>(a, b))                                \
   WAVEPORT_BINARY(name, _sat, waveport::narrow_saturate(name##_rn(a, b)))
-WAVEPORT_ARITHMETIC(__hadd, add, +)
-WAVEPORT_ARITHMETIC(__hsub, add, -)
-WAVEPORT_ARITHMETIC(__hmul, multiply, +)
+WAVEPORT_ARITHMETIC(__hadd, '+')
+WAVEPORT_ARITHMETIC(__hsub, '-')
+WAVEPORT_ARITHMETIC(__hmul, '*')
 WAVEPORT_BINARY(__hmax, , waveport::narrow_extreme(a, b, true, false))
 WAVEPORT_BINARY(__hmin, , waveport::narrow_extreme(a, b, false, false))
 WAVEPORT_BINARY(__hmax, _nan, waveport::narrow_extreme(a, b, true, true))

@@ -64,7 +64,7 @@
 #include "vectors.h"
 
 #include "basic_atomics.h"
-#include "min_max.h"
+#include "math_overloads.h"
 
 #if defined(__HIP__) && defined(WAVEPORT_PRELUDE)
 

@@ -86,6 +86,14 @@ template <class T> using IfFloat = If<std::is_same<T, float>::value>;
 } // namespace special
 } // namespace waveport
 
+// HIP's I1 is NaN for large negative arguments, and its ilogb is INT_MAX for NaN.
+WAVEPORT_INTRINSIC double cyl_bessel_i1(double x) {
+  return __builtin_copysign(__ocml_i1_f64(__builtin_fabs(x)), x);
+}
+WAVEPORT_INTRINSIC int ilogb(double x) { return x != x ? -__INT_MAX__ - 1 : __ocml_ilogb_f64(x); }
+WAVEPORT_INTRINSIC int ilogbf(float x) { return x != x ? -__INT_MAX__ - 1 : __ocml_ilogb_f32(x); }
+WAVEPORT_INTRINSIC int ilogb(float x) { return ilogbf(x); }
+
 #define WAVEPORT_FLOAT_OVERLOAD(where, name)                                                       \
   template <class T, waveport::special::IfFloat<T> = 0> where float name(T x) { return name##f(x); }
 #define WAVEPORT_SPECIAL(name, expression)                                                         \

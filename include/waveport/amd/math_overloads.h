@@ -1,5 +1,6 @@
-// CUDA's global min and max. With HIP's alone, `min(unsigned, int)` compares as int, and on the
-// host older compilers have only the int form, which truncates floats and sizes.
+// CUDA's overloads of the global min, max and pow. With HIP's alone, `min(unsigned, int)` and
+// `min(short, int)` are doubles, and on the host older compilers have only the int form, which
+// truncates floats and sizes.
 #pragma once
 #ifdef __HIP__
 
@@ -24,6 +25,18 @@ WAVEPORT_INTEGERS(long long)
 #undef WAVEPORT_INTEGERS
 #undef WAVEPORT_INTEGER_PAIR
 
+// CUDA promotes a narrow integer. HIP's template for mixed types would be a closer match than that.
+#define WAVEPORT_PROMOTING(name)                                                                   \
+  template <class A, class B,                                                                      \
+            waveport::If<std::is_integral<A>::value && std::is_integral<B>::value &&               \
+                         (sizeof(A) < sizeof(int) || sizeof(B) < sizeof(int))> = 0>                \
+  WAVEPORT_INTRINSIC auto(name)(A a, B b)->decltype(a + b) {                                       \
+    return (name)(static_cast<decltype(a + b)>(a), static_cast<decltype(a + b)>(b));               \
+  }
+WAVEPORT_PROMOTING(min)
+WAVEPORT_PROMOTING(max)
+#undef WAVEPORT_PROMOTING
+
 #define WAVEPORT_REAL_PAIR(Result, A, B, suffix)                                                   \
   WAVEPORT_HOST_INTRINSIC Result(min)(A a, B b) { return __builtin_fmin##suffix(a, b); }           \
   WAVEPORT_HOST_INTRINSIC Result(max)(A a, B b) { return __builtin_fmax##suffix(a, b); }
@@ -32,5 +45,11 @@ WAVEPORT_REAL_PAIR(double, double, double, )
 WAVEPORT_REAL_PAIR(double, float, double, )
 WAVEPORT_REAL_PAIR(double, double, float, )
 #undef WAVEPORT_REAL_PAIR
+
+// As in C++11, this is in double. HIP's is in float.
+WAVEPORT_INTRINSIC double pow(float base, int exponent) {
+  const double wide = base;
+  return __builtin_constant_p(exponent) && exponent == 2 ? wide * wide : pow(wide, exponent);
+}
 
 #endif
