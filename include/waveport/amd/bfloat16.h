@@ -19,6 +19,10 @@ namespace waveport {
 template <> struct Narrow<__hip_bfloat16> {
   using Format = Bf16;
   using Arithmetic = float;
+  static WAVEPORT_HOST_DEVICE __hip_bfloat16 nearest(float x) { return __float2bfloat16(x); }
+  static WAVEPORT_HOST_DEVICE __hip_bfloat16 exact(float x) {
+    return narrow_from_bits<__hip_bfloat16>(bits_of(x) >> 16);
+  }
 };
 } // namespace waveport
 

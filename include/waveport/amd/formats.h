@@ -31,7 +31,9 @@ using E2M1 = Format<2, 1, 0x7, 0x7, 0x7>;
 // overflow and infinity give the largest finite number, as PTX's .satfinite does.
 template <class F, class T>
 WAVEPORT_HOST_DEVICE unsigned encode(T value, Rounding mode = Rounding::rn, bool finite = false) {
-  const float x = sticky_float(value);
+  // An integer that a float cannot hold is beyond the range of the smaller formats anyway.
+  const bool exact = std::is_integral<T>::value && F::bias != 127;
+  const float x = exact ? static_cast<float>(value) : sticky_float(value);
   const unsigned magnitude = bits_of(x) & 0x7fffffff, sign = bits_of(x) >> 31 ? F::sign : 0;
   if (magnitude > 0x7f800000) return F::nan;
 #ifdef __HIP_DEVICE_COMPILE__

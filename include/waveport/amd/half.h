@@ -30,6 +30,8 @@ template <> struct Narrow<__half> {
   using Format = F16;
 #ifdef __HIP_DEVICE_COMPILE__
   using Arithmetic = _Float16;
+  static WAVEPORT_HOST_DEVICE __half nearest(float x) { return __float2half(x); }
+  static WAVEPORT_HOST_DEVICE __half exact(float x) { return __float2half(x); }
 #else
   using Arithmetic = float;
 #endif

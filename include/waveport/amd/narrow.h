@@ -7,8 +7,9 @@
 
 namespace waveport {
 
-// half.h and bfloat16.h specialise this with the type's `Format`, and an `Arithmetic` type in
-// which a sum or product rounds to the right result.
+// half.h and bfloat16.h specialise this with the type's `Format`, an `Arithmetic` type in which a
+// sum or product rounds to the right result, and the device's conversions from float: `nearest`,
+// and `exact` for a value that fits.
 template <class T> struct Narrow;
 
 template <class T> WAVEPORT_HOST_DEVICE T narrow_from_bits(unsigned bits) {
@@ -21,6 +22,9 @@ template <class T> WAVEPORT_HOST_DEVICE float widen(T x) {
 
 template <class T, class From>
 WAVEPORT_HOST_DEVICE T to_narrow(From x, Rounding mode = Rounding::rn) {
+#ifdef __HIP_DEVICE_COMPILE__
+  if (std::is_same<From, float>::value && mode == Rounding::rn) return Narrow<T>::nearest(x);
+#endif
   return narrow_from_bits<T>(encode<typename Narrow<T>::Format>(x, mode));
 }
 
@@ -39,10 +43,15 @@ template <char Operator, class T> WAVEPORT_HOST_DEVICE T narrow_arithmetic(T a, 
 // The larger or the smaller, with -0 below +0. One NaN gives the other operand, unless `keep_nan`.
 template <class T> WAVEPORT_HOST_DEVICE T narrow_extreme(T a, T b, bool larger, bool keep_nan) {
   const float x = widen(a), y = widen(b);
+#ifdef __HIP_DEVICE_COMPILE__
+  if (keep_nan && __builtin_isunordered(x, y)) return narrow_nan<T>();
+  return Narrow<T>::exact(larger ? __builtin_fmaxf(x, y) : __builtin_fminf(x, y));
+#else
   if (keep_nan ? x != x || y != y : x != x && y != y) return narrow_nan<T>();
   if (x == y)
     return narrow_from_bits<T>(larger ? bits_of(a) & bits_of(b) : bits_of(a) | bits_of(b));
   return y != y || (larger ? x > y : x < y) ? a : b;
+#endif
 }
 
 template <class T> WAVEPORT_HOST_DEVICE T narrow_saturate(T x) {

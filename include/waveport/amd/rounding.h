@@ -127,9 +127,12 @@ template <class I, class T> WAVEPORT_HOST_DEVICE I to_integer(T x, Rounding mode
   constexpr auto top = static_cast<Bits<I>>(1ull << (8 * sizeof(I) - 1));
   constexpr I lowest = is_signed ? static_cast<I>(top) : 0, highest = static_cast<I>(~lowest);
   constexpr T end = static_cast<T>(top) * (is_signed ? 1 : 2);
+  constexpr I from_nan = static_cast<I>(sizeof(I) == 8 || sizeof(T) == 8 ? top : 0);
   const T whole = round_whole(x, mode);
-  if (__builtin_isnan(x)) return static_cast<I>(sizeof(I) == 8 || sizeof(T) == 8 ? top : 0);
-  return whole >= end ? highest : whole <= static_cast<T>(lowest) ? lowest : static_cast<I>(whole);
+  const bool beyond = whole >= end, above_lowest = whole > static_cast<T>(lowest);
+  const T floored = above_lowest ? whole : static_cast<T>(lowest);
+  const I saturated = beyond ? highest : static_cast<I>(floored);
+  return __builtin_isnan(x) ? from_nan : saturated;
 }
 
 // Clamps to [0, 1]. NaN and -0 give +0.

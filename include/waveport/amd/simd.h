@@ -29,14 +29,6 @@ WAVEPORT_HOST_DEVICE unsigned map(unsigned a, unsigned b, Operation operation) {
   return result;
 }
 
-template <class E, class Operation>
-WAVEPORT_HOST_DEVICE unsigned sum(unsigned a, unsigned b, Operation operation) {
-  unsigned result = 0;
-  for (int i = 0; i < static_cast<int>(4 / sizeof(E)); i++)
-    result += operation(element<E>(a, i), element<E>(b, i));
-  return result;
-}
-
 // Saturates to the range of E.
 template <class E> WAVEPORT_HOST_DEVICE int clamp(int x) {
   constexpr int count = 1 << 8 * sizeof(E), lowest = std::is_signed<E>::value ? -count / 2 : 0;
@@ -46,6 +38,15 @@ template <class E> WAVEPORT_HOST_DEVICE int clamp(int x) {
 template <class T> WAVEPORT_HOST_DEVICE T larger(T a, T b) { return a < b ? b : a; }
 template <class T> WAVEPORT_HOST_DEVICE T smaller(T a, T b) { return b < a ? b : a; }
 WAVEPORT_HOST_DEVICE int distance(int a, int b) { return larger(a, b) - smaller(a, b); }
+
+// The sum of the elements' distances. Flipping the sign bits turns signed ones into unsigned ones.
+template <class E> WAVEPORT_DEVICE unsigned total_distance(unsigned a, unsigned b) {
+  constexpr unsigned signs = !std::is_signed<E>::value ? 0
+                             : sizeof(E) == 1          ? 0x80808080
+                                                       : 0x80008000;
+  return sizeof(E) == 1 ? __builtin_amdgcn_sad_u8(a ^ signs, b ^ signs, 0)
+                        : __builtin_amdgcn_sad_u16(a ^ signs, b ^ signs, 0);
+}
 
 // c plus the products of the elements of `a` with the bytes of `b`, from byte `first`.
 template <class A, class B>
@@ -69,44 +70,43 @@ WAVEPORT_DEVICE unsigned dot(unsigned a, unsigned b, unsigned c, int first = 0) 
 } // namespace waveport
 
 // Defines name2 and name4. The expression sees the elements as `a` and `b`, and their type as E.
-#define WAVEPORT_SIMD_WIDTH(name, Element, fold, expression)                                       \
+#define WAVEPORT_SIMD_WIDTH(name, Element, expression)                                             \
   WAVEPORT_HOST_INTRINSIC unsigned name(unsigned x, unsigned y) {                                  \
     using E = waveport::simd::Element;                                                             \
-    return waveport::simd::fold<E>(x, y, [](int a, int b) -> int { return expression; });          \
+    return waveport::simd::map<E>(x, y, [](int a, int b) -> int { return expression; });           \
   }
-#define WAVEPORT_SIMD(name, sign, fold, expression)                                                \
-  WAVEPORT_SIMD_WIDTH(name##2, sign##16, fold, expression)                                         \
-  WAVEPORT_SIMD_WIDTH(name##4, sign##8, fold, expression)
-#define WAVEPORT_SIMD_BOTH(name, fold, expression)                                                 \
-  WAVEPORT_SIMD(name##s, S, fold, expression) WAVEPORT_SIMD(name##u, U, fold, expression)
+#define WAVEPORT_SIMD(name, sign, expression)                                                      \
+  WAVEPORT_SIMD_WIDTH(name##2, sign##16, expression)                                               \
+  WAVEPORT_SIMD_WIDTH(name##4, sign##8, expression)
+#define WAVEPORT_SIMD_BOTH(name, expression)                                                       \
+  WAVEPORT_SIMD(name##s, S, expression) WAVEPORT_SIMD(name##u, U, expression)
 #define WAVEPORT_SIMD_UNARY(name, binary)                                                          \
   WAVEPORT_HOST_INTRINSIC unsigned name##2(unsigned x) { return binary##2(0, x); }                 \
   WAVEPORT_HOST_INTRINSIC unsigned name##4(unsigned x) { return binary##4(0, x); }
 
-WAVEPORT_SIMD(__vadd, U, map, a + b)
-WAVEPORT_SIMD(__vsub, U, map, a - b)
-WAVEPORT_SIMD(__vaddss, S, map, waveport::simd::clamp<E>(a + b))
-WAVEPORT_SIMD(__vaddus, U, map, waveport::simd::clamp<E>(a + b))
-WAVEPORT_SIMD(__vsubss, S, map, waveport::simd::clamp<E>(a - b))
-WAVEPORT_SIMD(__vsubus, U, map, waveport::simd::clamp<E>(a - b))
-WAVEPORT_SIMD(__vhaddu, U, map, (a + b) >> 1)
-WAVEPORT_SIMD_BOTH(__vavg, map, (a + b + (a + b >= 0)) >> 1)
-WAVEPORT_SIMD_BOTH(__vabsdiff, map, waveport::simd::distance(a, b))
-WAVEPORT_SIMD_BOTH(__vsad, sum, waveport::simd::distance(a, b))
-WAVEPORT_SIMD_BOTH(__vmax, map, waveport::simd::larger(a, b))
-WAVEPORT_SIMD_BOTH(__vmin, map, waveport::simd::smaller(a, b))
-WAVEPORT_SIMD(__vcmpeq, U, map, -(a == b))
-WAVEPORT_SIMD(__vcmpne, U, map, -(a != b))
-WAVEPORT_SIMD_BOTH(__vcmpge, map, -(a >= b))
-WAVEPORT_SIMD_BOTH(__vcmpgt, map, -(a > b))
-WAVEPORT_SIMD_BOTH(__vcmple, map, -(a <= b))
-WAVEPORT_SIMD_BOTH(__vcmplt, map, -(a < b))
-WAVEPORT_SIMD(__vseteq, U, map, a == b)
-WAVEPORT_SIMD(__vsetne, U, map, a != b)
-WAVEPORT_SIMD_BOTH(__vsetge, map, a >= b)
-WAVEPORT_SIMD_BOTH(__vsetgt, map, a > b)
-WAVEPORT_SIMD_BOTH(__vsetle, map, a <= b)
-WAVEPORT_SIMD_BOTH(__vsetlt, map, a < b)
+WAVEPORT_SIMD(__vadd, U, a + b)
+WAVEPORT_SIMD(__vsub, U, a - b)
+WAVEPORT_SIMD(__vaddss, S, waveport::simd::clamp<E>(a + b))
+WAVEPORT_SIMD(__vaddus, U, waveport::simd::clamp<E>(a + b))
+WAVEPORT_SIMD(__vsubss, S, waveport::simd::clamp<E>(a - b))
+WAVEPORT_SIMD(__vsubus, U, waveport::simd::clamp<E>(a - b))
+WAVEPORT_SIMD(__vhaddu, U, (a + b) >> 1)
+WAVEPORT_SIMD_BOTH(__vavg, (a + b + (a + b >= 0)) >> 1)
+WAVEPORT_SIMD_BOTH(__vabsdiff, waveport::simd::distance(a, b))
+WAVEPORT_SIMD_BOTH(__vmax, waveport::simd::larger(a, b))
+WAVEPORT_SIMD_BOTH(__vmin, waveport::simd::smaller(a, b))
+WAVEPORT_SIMD(__vcmpeq, U, -(a == b))
+WAVEPORT_SIMD(__vcmpne, U, -(a != b))
+WAVEPORT_SIMD_BOTH(__vcmpge, -(a >= b))
+WAVEPORT_SIMD_BOTH(__vcmpgt, -(a > b))
+WAVEPORT_SIMD_BOTH(__vcmple, -(a <= b))
+WAVEPORT_SIMD_BOTH(__vcmplt, -(a < b))
+WAVEPORT_SIMD(__vseteq, U, a == b)
+WAVEPORT_SIMD(__vsetne, U, a != b)
+WAVEPORT_SIMD_BOTH(__vsetge, a >= b)
+WAVEPORT_SIMD_BOTH(__vsetgt, a > b)
+WAVEPORT_SIMD_BOTH(__vsetle, a <= b)
+WAVEPORT_SIMD_BOTH(__vsetlt, a < b)
 WAVEPORT_SIMD_UNARY(__vneg, __vsub)
 WAVEPORT_SIMD_UNARY(__vnegss, __vsubss)
 WAVEPORT_SIMD_UNARY(__vabs, __vabsdiffs)
@@ -116,6 +116,16 @@ WAVEPORT_HOST_INTRINSIC unsigned __vabsss4(unsigned x) { return __vmaxs4(x, __vn
 #undef WAVEPORT_SIMD_BOTH
 #undef WAVEPORT_SIMD
 #undef WAVEPORT_SIMD_WIDTH
+
+#define WAVEPORT_SAD(name, E)                                                                      \
+  WAVEPORT_INTRINSIC unsigned name(unsigned a, unsigned b) {                                       \
+    return waveport::simd::total_distance<waveport::simd::E>(a, b);                                \
+  }
+WAVEPORT_SAD(__vsads2, S16)
+WAVEPORT_SAD(__vsadu2, U16)
+WAVEPORT_SAD(__vsads4, S8)
+WAVEPORT_SAD(__vsadu4, U8)
+#undef WAVEPORT_SAD
 
 #define WAVEPORT_DOT(name, T, A, B, Element, Byte, first)                                          \
   WAVEPORT_INTRINSIC T name(A a, B b, T c) {                                                       \
