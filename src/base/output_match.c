@@ -175,6 +175,16 @@ static Likeness compare_tokens(const Token *a, const Token *b, Tolerance toleran
   return tolerance_accepts(tolerance, a->value, b->value) ? CLOSE : DIFFERENT;
 }
 
+static bool spells(const Token *token, const char *text) {
+  return compare_spans(&token->text, &(Span){text, text + strlen(text), 0}) == 0;
+}
+
+static bool is_excused(const Token *wanted, const Token *got, const MatchRules *rules) {
+  for (const char *const *pair = rules->excused; pair && *pair; pair += 2)
+    if (spells(wanted, pair[0]) && spells(got, pair[1])) return true;
+  return false;
+}
+
 static char *shown(Span span) {
   return g_utf8_make_valid(span.start, MIN(length_of(span), SHOWN_LIMIT));
 }
@@ -198,9 +208,11 @@ static bool match_line(Span expected, Span repeated, Span actual, const MatchRul
     Likeness likeness = compare_tokens(&wanted, &got, rules->tolerance);
     bool numbers = MIN(wanted.kind, got.kind) >= TOKEN_INTEGER;
     if (likeness == SAME && wanted.kind == TOKEN_END) return true;
-    if (likeness == SAME) continue;
+    if (likeness == SAME || is_excused(&wanted, &got, rules)) continue;
     if (likeness == CLOSE) {
       match->close++;
+      double error = fabs(wanted.value - got.value) / fmax(fabs(wanted.value), fabs(got.value));
+      match->largest_error = fmax(match->largest_error, error);
     } else if (got.kind != TOKEN_END &&
                compare_tokens(&wanted, &again, rules->tolerance) == DIFFERENT) {
       match->varying++;

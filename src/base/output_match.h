@@ -18,14 +18,18 @@ typedef struct {
   bool skip_timings; // Numbers with a unit of time or rate, or just after a word like "elapsed".
   bool any_order;    // The lines are sorted first.
   const GRegex *ignored; // Lines that match are left out. Compile it with G_REGEX_RAW. May be NULL.
+  // Tokens in pairs, the expected and then the actual, that count as the same. Ends in NULL, and
+  // may be NULL.
+  const char *const *excused;
 } MatchRules;
 
 typedef struct {
   bool matches;
-  unsigned lines;   // Compared.
-  unsigned close;   // Numbers that differed within the tolerance.
-  unsigned timings; // Numbers that differed and were taken for timings.
-  unsigned varying; // Values that the reference does not repeat, and that were not compared.
+  unsigned lines;       // Compared.
+  unsigned close;       // Numbers that differed within the tolerance.
+  double largest_error; // Among those, relative to the larger of the two.
+  unsigned timings;     // Numbers that differed and were taken for timings.
+  unsigned varying;     // Values that the reference does not repeat, and that were not compared.
 
   // The first difference. Each text is valid UTF-8, and NULL where that output has ended.
   unsigned line; // In the expected output, from 1.
