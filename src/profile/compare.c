@@ -3,6 +3,7 @@
 #include "profile/faults.h"
 
 typedef struct {
+  const char *name;
   const ProfileKernel *longest[2];
   double weight[2];
 } Pair;
@@ -34,8 +35,7 @@ static void add_changes(Section *table, const Pair *pair) {
           compared[i].scale *
           *(const double *)((const char *)&pair->longest[side]->metrics + compared[i].offset);
     if (fabs(values[1] - values[0]) > 0.05 * fmax(values[0], values[1]))
-      report_row(table, "ssff", pair->longest[1]->short_name, compared[i].name, values[0],
-                 values[1]);
+      report_row(table, "ssff", pair->name, compared[i].name, values[0], values[1]);
   }
 }
 
@@ -47,6 +47,7 @@ static double collect_pairs(const Profile *profile, int side, GHashTable *index,
     if (!pair) {
       g_hash_table_insert(index, kernel->short_name, pair = g_new0(Pair, 1));
       g_ptr_array_add(pairs, pair);
+      pair->name = kernel->short_name;
     }
     if (!pair->longest[side]) pair->longest[side] = kernel;
     pair->weight[side] += kernel_weight(kernel);
@@ -75,9 +76,8 @@ void profile_compare(const Profile *before, const Profile *after, Report *report
     const ProfileKernel *old = pair->longest[0], *new = pair->longest[1];
     double old_time = old ? scale * pair->weight[0] : NAN;
     double new_time = new ? scale * pair->weight[1] : NAN;
-    report_row(times, "sfffss", (new ? new : old)->short_name, old_time, new_time,
-               ratio(old_time, new_time), old ? kernel_bound(old) : "absent",
-               new ? kernel_bound(new) : "absent");
+    report_row(times, "sfffss", pair->name, old_time, new_time, ratio(old_time, new_time),
+               old ? kernel_bound(old) : "absent", new ? kernel_bound(new) : "absent");
     if (old && new) add_changes(changes, pair);
   }
   if (!timed) return;

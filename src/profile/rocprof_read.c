@@ -70,18 +70,10 @@ static void read_copy(Reader *reader) {
   g_array_append_val(reader->profile->events, event);
 }
 
-// Statistics repeat what a trace or counters in the same folder say, with less detail.
+// Statistics repeat what a trace or counters say, with less detail, so they count only alone.
 static void read_statistics(Reader *reader) {
   Profile *profile = reader->profile;
-  g_autofree char *file = g_path_get_basename(reader->sheet->path);
-  bool of_kernels = !strstr(file, "_stats") || strstr(file, "kernel_stats");
-  g_autofree char *trace = g_strdup(reader->sheet->path);
-  char *ending = g_strrstr(trace, "_stats");
-  if (ending) memcpy(ending, "_trace", strlen("_trace"));
-  bool traced = ending && !g_str_equal(profile->path, reader->sheet->path) &&
-                g_file_test(trace, G_FILE_TEST_EXISTS);
-  if (!of_kernels || traced || profile->exports & (EXPORT_ROCPROF_TRACE | EXPORT_ROCPROF_COUNTERS))
-    return;
+  if (!g_str_equal(profile->path, reader->sheet->path)) return;
   ProfileKernel *kernel = profile_kernel(profile, text(reader, "Name"), NAN, NAN);
   kernel->launches_in_file = fmin(fmax(number(reader, "Calls"), 1), G_MAXUINT);
   counter_add(kernel, "traced seconds", number(reader, "AverageNs") / 1e9);

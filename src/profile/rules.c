@@ -100,12 +100,12 @@ static void contended_atomics(Diagnosis *d, const Metrics *m) {
   static const char fix[] = "Reduce within each warp and block first, and make one atomic a block.";
   double each = ratio(m->atomics, warps(d)), idle = 1 - either(busiest(m), 0.5);
   if (each >= 0.9 && idle >= 1 - busy && m->atomics >= 1000)
-    fault_add(d, "atomic-per-thread", idle, fix,
+    fault_add(d, "contended-atomic", idle, fix,
               "makes %.0f global atomic requests, %.1f for each warp, which wait for each other",
               m->atomics, each);
   // The details page counts no atomics, but little else idles every unit of a full GPU.
   else if (isnan(m->atomics) && busiest(m) < 0.05 && m->occupancy > 0.3 && m->rounds >= 1)
-    fault_add(d, "atomic-per-thread", idle, fix,
+    fault_add(d, "contended-atomic", idle, fix,
               "fills the GPU yet keeps no unit over %.1f%% busy, as when every thread makes an "
               "atomic update of one address. The raw page would confirm it",
               100 * busiest(m));
@@ -154,7 +154,7 @@ static void divergence(Diagnosis *d, const Metrics *m) {
   double gain = fmin(2 * (1 - used), 0.9) * either(m->compute_busy, 0.5);
   if (!(used < 0.8 && gain >= noticeable)) return;
   bool reduces = m->shared_bytes > 0;
-  fault_add(d, reduces ? "divergent-reduction" : "divergence", gain,
+  fault_add(d, reduces ? "slow-reduction" : "divergent-branch", gain,
             reduces ? "If this is a tree reduction, keep the active threads contiguous (tid < "
                       "stride) and finish with warp shuffles."
                     : "Group the work so that a warp's threads take the same branch.",
@@ -182,11 +182,11 @@ static void small_grid(Diagnosis *d, const Metrics *m) {
   double tail = 1 - m->rounds / ceil(m->rounds);
   if (busiest(m) >= saturated) return;
   if (blocks < 0.8 * units && !(m->seconds < 10e-6))
-    fault_add(d, "small-grid", 1 - blocks / units,
+    fault_add(d, "grid-size", 1 - blocks / units,
               "Split the work over more blocks, or batch several problems into one launch.",
               "launches %.0f blocks on a GPU with %.0f multiprocessors", blocks, units);
   else if (m->rounds > 1 && tail >= 0.25)
-    fault_add(d, "tail-effect", tail / 2,
+    fault_add(d, "grid-size", tail / 2,
               "Size the grid to a whole number of fills, or use smaller blocks of work.",
               "fills the GPU %.2f times, so most of it idles during the last", m->rounds);
 }
@@ -214,12 +214,12 @@ static void remaining_limit(Diagnosis *d, const Metrics *m) {
               "saturates no unit: %.0f%% of the time its warps wait %s (%s)",
               100 * kernel->stall_share, kernel->stall->meaning, kernel->stall->name);
   else if (g_str_equal(bound, "shared memory"))
-    fault_add(d, "low-reuse", 0.3,
+    fault_add(d, "data-reuse", 0.3,
               "Compute a small tile of results in each thread, so that a value read from shared "
               "memory is used several times, and read 16 bytes at a time.",
               "is bound by shared-memory bandwidth (%.0f%% busy)", 100 * m->memory_busy);
   else if (bound[0] == 'L' && m->dram_busy < busy)
-    fault_add(d, "low-reuse", 0.3,
+    fault_add(d, "data-reuse", 0.3,
               "Keep what is read again in registers or a shared-memory tile, and accumulate in "
               "registers.",
               "is bound by %s (%.0f%% busy) while DRAM is %.0f%% busy: it touches the same data "

@@ -88,7 +88,7 @@ static const char graph_fix[] = "Capture the launches in a graph, or fuse them i
 static void examine_gaps(Diagnosis *d, const Timeline *t) {
   double gaps = t->launch_gaps / t->span, host = t->host_gaps / t->span;
   if (gaps >= 0.15 && t->launch_gap_count >= 10)
-    fault_add(d, "launch-gaps", gaps, graph_fix,
+    fault_add(d, "tiny-launches", gaps, graph_fix,
               "The GPU idles %.0f%% of the time in launch gaps: %u launches average %.1f µs, with "
               "gaps of %.1f µs%s",
               100 * gaps, t->launches, 1e6 * t->kernels / t->launches,
@@ -108,7 +108,7 @@ static void examine_copies(Diagnosis *d, const Timeline *t) {
   double share = t->copies / t->span;
   if (share < 0.2) return;
   bool pageable = 2 * t->pageable_count > t->copy_count;
-  fault_add(d, "poor-overlap", fmax(fmin(t->copies, t->kernels) / t->span, share / 2),
+  fault_add(d, "serial-copies", fmax(fmin(t->copies, t->kernels) / t->span, share / 2),
             "Keep data on the GPU where you can. Otherwise pin the host buffers, split the work "
             "into pieces, and copy asynchronously on a second stream.",
             "Copies take %.0f%% of the time with no kernel overlapping them (%u copies%s)",
@@ -192,7 +192,7 @@ static void examine_tiny_kernels(Diagnosis *d) {
     seconds += kernel_weight(kernel);
   }
   if (launches >= 10 && seconds >= 0.3 * d->total)
-    fault_add(d, "launch-gaps", 0.6 * seconds / d->total, graph_fix,
+    fault_add(d, "tiny-launches", 0.6 * seconds / d->total, graph_fix,
               "%u tiny launches average %.1f µs, about what it costs to launch them", launches,
               1e6 * seconds / launches);
 }
