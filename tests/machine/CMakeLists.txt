@@ -1,0 +1,3 @@
+add_executable(describe_instructions EXCLUDE_FROM_ALL describe.c)
+target_link_libraries(describe_instructions PRIVATE vgpu_machine)
+add_dependencies(unit-tests describe_instructions)
