@@ -110,7 +110,7 @@ def encodings():
     ]  # fmt: skip
     for prefix, at, opcodes, fields in formats:
         for opcode in range(opcodes):
-            yield from (prefix + (opcode << at) | fields() for _ in range(24))
+            yield from (prefix + (opcode << at) | fields() for _ in range(60))
 
 
 def disassemble(words):
