@@ -169,9 +169,9 @@ static void read_recipe_line(GPtrArray *commands, const char *line, const char *
 
 GPtrArray *commands_read_make_output(const char *output, const char *folder) {
   // Continuation lines are joined. A command substitution is dropped, as a dry run has no value
-  // for it.
+  // for it, and so is the number in 2>file.
   g_autoptr(GRegex) noise =
-      g_regex_new("\\\\\\r?\\n|`[^`'\\n]*`|\\$\\([^()\\n]*\\)", G_REGEX_RAW, 0, NULL);
+      g_regex_new("\\\\\\r?\\n|`[^`'\\n]*`|\\$\\([^()\\n]*\\)| \\d(?=>)", G_REGEX_RAW, 0, NULL);
   g_autoptr(GRegex) move =
       g_regex_new("^\\S*make\\S*: (Entering|Leaving) directory [`'](.*)'$", G_REGEX_RAW, 0, NULL);
   g_autofree char *joined = g_regex_replace_literal(noise, output, -1, 0, " ", 0, NULL);

@@ -2,6 +2,8 @@
 // -DUSE_HIP=ON` and then `cmake --build`.
 #include "toolchain/project.h"
 
+#include "base/vgpu_environment.h"
+
 #include <elf.h>
 #include <stdio.h>
 #include <string.h>
@@ -36,19 +38,10 @@ ProjectKind project_kind(const char *folder) {
   return g_str_has_suffix(file, ".txt") ? PROJECT_CMAKE : PROJECT_MAKE;
 }
 
-static void add_printf(GStrvBuilder *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
-static void add_printf(GStrvBuilder *words, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  g_autofree char *word = g_strdup_vprintf(format, arguments);
-  va_end(arguments);
-  g_strv_builder_add(words, word);
-}
-
 static void extend_variable(GStrvBuilder *environment, const char *name, const char *value,
                             const char *separator) {
   const char *old = g_getenv(name);
-  add_printf(environment, "%s=%s%s%s", name, value, old ? separator : "", old ? old : "");
+  environment_add(environment, name, "%s%s%s", value, old ? separator : "", old ? old : "");
 }
 
 static GStrv make_environment(const Project *project, const Toolchain *toolchain) {
@@ -56,7 +49,7 @@ static GStrv make_environment(const Project *project, const Toolchain *toolchain
   // Messages must be in English to be read, and a Make that started us must not steer this one.
   g_strv_builder_add_many(environment, "LC_ALL=C", "MAKEFLAGS=", "MAKELEVEL=", NULL);
   if (toolchain->vendor == VENDOR_AMD) {
-    add_printf(environment, "ROCM_PATH=%s", toolchain->root);
+    environment_add(environment, "ROCM_PATH", "%s", toolchain->root);
     if (toolchain->runtime) extend_variable(environment, "LIBRARY_PATH", toolchain->runtime, ":");
     if (project->line_info) extend_variable(environment, "HIP_FLAGS", "-gline-tables-only", " ");
   } else {
@@ -85,7 +78,7 @@ static GStrvBuilder *make_command(const Project *project, const Toolchain *toolc
   g_strv_builder_add_many(command, "make", "-C", project->folder, NULL);
   if (toolchain->vendor == VENDOR_AMD) {
     g_strv_builder_add(command, "HIP=1");
-    add_printf(command, "HIP_ARCH=%s", project->arch);
+    environment_add(command, "HIP_ARCH", "%s", project->arch);
   }
   return command;
 }
@@ -104,7 +97,7 @@ static bool add_runtime_package(GStrvBuilder *command, const Project *project,
   g_autofree char *root = g_canonicalize_filename(project->build_folder, NULL);
   g_autofree char *path = g_build_filename(root, "lib/cmake/hip-lang/hip-lang-config.cmake", NULL);
   if (!rocm->runtime) return true;
-  add_printf(command, "-DCMAKE_HIP_COMPILER_ROCM_ROOT=%s", root);
+  environment_add(command, "-DCMAKE_HIP_COMPILER_ROCM_ROOT", "%s", root);
   return file_write(path, package, -1, 0644, error);
 }
 
@@ -115,11 +108,11 @@ static bool configure(const Project *project, const Toolchain *toolchain, Proces
                           "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "--no-warn-unused-cli", NULL);
   if (toolchain->vendor == VENDOR_AMD) {
     g_strv_builder_add(command, "-DUSE_HIP=ON");
-    add_printf(command, "-DCMAKE_HIP_ARCHITECTURES=%s", project->arch);
+    environment_add(command, "-DCMAKE_HIP_ARCHITECTURES", "%s", project->arch);
     if (!add_runtime_package(command, project, toolchain, error)) return false;
   } else {
-    add_printf(command, "-DCMAKE_CUDA_COMPILER=%s", toolchain->compiler);
-    add_printf(command, "-DCMAKE_CUDA_ARCHITECTURES=%s", project->arch + strlen("sm_"));
+    environment_add(command, "-DCMAKE_CUDA_COMPILER", "%s", toolchain->compiler);
+    environment_add(command, "-DCMAKE_CUDA_ARCHITECTURES", "%s", project->arch + strlen("sm_"));
     if (project->shared_runtime) g_strv_builder_add(command, "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared");
   }
   return run_step(project, toolchain, command, result, error);
@@ -165,7 +158,8 @@ static bool build_with_cmake(const Project *project, const Toolchain *toolchain,
   if (result->status != 0) return true;
   g_autoptr(GStrvBuilder) command = g_strv_builder_new();
   g_strv_builder_add_many(command, "cmake", "--build", project->build_folder, NULL);
-  add_printf(command, "-j%u", g_get_num_processors());
+  g_autofree char *jobs = g_strdup_printf("-j%u", g_get_num_processors());
+  g_strv_builder_add(command, jobs);
   return run_step(project, toolchain, command, result, error);
 }
 

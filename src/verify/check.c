@@ -48,7 +48,7 @@ static GStrv make_arguments(const Checker *checker, const Job *job, const char *
                           languages[job->command->language], job->command->file, NULL);
   // Relocatable device code is only bitcode, with no registers to count yet.
   if (job->arch)
-    g_strv_builder_add_many(arguments, "-rdc=false", "-lineinfo", "-cubin", "-o", output, NULL);
+    g_strv_builder_add_many(arguments, "-rdc=false", "-res-usage", "-cubin", "-o", output, NULL);
   else
     g_strv_builder_add_many(arguments, "-c", "--cuda-host-only", "-fsyntax-only", NULL);
   return g_strv_builder_end(arguments);
@@ -99,9 +99,9 @@ static bool check_job(const Checker *checker, Job *job, const char *output, GErr
     return true;
   }
   check_explain_compile(job->report, &result, file, job->command->folder);
-  return !job->arch || result.status != 0 || result.timed_out ||
-         check_kernels_read(output, file, job->arch, job->kernels, job->report,
-                            &job->library_kernels, error);
+  if (!job->arch || result.status != 0 || result.timed_out) return true;
+  DeviceCode code = {job->command, job->arch, output, result.out};
+  return check_kernels_read(&code, job->kernels, job->report, &job->library_kernels, error);
 }
 
 static void run_job(unsigned index, void *context) {

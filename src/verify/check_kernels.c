@@ -36,13 +36,22 @@ static char *short_name(const char *mangled) {
   return name;
 }
 
-// The first instruction belongs to the line that opens the kernel.
-static Place find_place(Codeobj *object, const CodeobjKernel *kernel, const char *source) {
-  CodeobjPlace places[32];
-  size_t count = codeobj_places(object, kernel->entry, places, G_N_ELEMENTS(places));
-  if (!count) return (Place){source, 0, 0};
-  g_autofree char *path = g_canonicalize_filename(places[count - 1].file, NULL);
-  return (Place){g_intern_string(path), places[count - 1].line, 0};
+// Returns the Place of each kernel by its mangled name, from the compiler's remarks. A line table
+// would give only the first statement.
+static GHashTable *find_places(const DeviceCode *code) {
+  GHashTable *places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr(GRegex) remark =
+      g_regex_new("^(?:remark: )?(.+):(\\d+):\\d+: (?:remark: )?Function Name: (\\S+)",
+                  G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  for (g_regex_match(remark, code->output, 0, &match); g_match_info_matches(match);
+       g_match_info_next(match, NULL)) {
+    g_auto(GStrv) groups = g_match_info_fetch_all(match);
+    g_autofree char *path = g_canonicalize_filename(groups[1], code->command->folder);
+    Place place = {g_intern_string(path), strtoul(groups[2], NULL, 10), 0};
+    g_hash_table_insert(places, g_strdup(groups[3]), g_memdup2(&place, sizeof place));
+  }
+  return places;
 }
 
 static void add_kernel(const CodeobjKernel *kernel, Place place, const Arch *arch, Section *table,
@@ -66,24 +75,26 @@ static void add_kernel(const CodeobjKernel *kernel, Place place, const Arch *arc
                      "leaves room for 1024 threads.");
 }
 
-bool check_kernels_read(const char *bundle, const char *source, const Arch *arch, Section *table,
-                        Report *report, unsigned *library_kernels, GError **error) {
+bool check_kernels_read(const DeviceCode *code, Section *table, Report *report,
+                        unsigned *library_kernels, GError **error) {
   CodeobjError fault;
   g_auto(CodeobjImages) images = {0};
-  if (!codeobj_find_in_file(bundle, &images, &fault)) return fail(error, "%s", fault.message);
+  if (!codeobj_find_in_file(code->bundle, &images, &fault)) return fail(error, "%s", fault.message);
+  g_autoptr(GHashTable) places = find_places(code);
   for (size_t i = 0; i < images.count; i++) {
     g_autoptr(Codeobj) object = codeobj_open(images.items[i].bytes, images.items[i].size, &fault);
     if (!object) return fail(error, "%s", fault.message);
     size_t count;
     const CodeobjKernel *kernels = codeobj_kernels(object, &count);
     for (size_t k = 0; k < count; k++) {
-      Place place = find_place(object, &kernels[k], source);
-      if (!g_str_equal(place.file, source) && codeobj_is_library_file(place.file)) {
+      const Place *known = g_hash_table_lookup(places, kernels[k].name);
+      Place place = known ? *known : (Place){code->command->file, 0, 0};
+      if (!g_str_equal(place.file, code->command->file) && codeobj_is_library_file(place.file)) {
         ++*library_kernels;
         continue;
       }
       place.file = check_shown_path(place.file);
-      add_kernel(&kernels[k], place, arch, table, report);
+      add_kernel(&kernels[k], place, code->arch, table, report);
     }
   }
   return true;

@@ -201,7 +201,7 @@ static void port_function(Makefile *makefile, Span call, unsigned depth) {
 static const char *skip_prefixes(const Makefile *makefile, Span word) {
   while (word.start < word.end) {
     Span piece = {word.start, step(word.start, word.end)};
-    bool is_mark = strchr("@+-", *word.start) && !span_matches(word, "^-\\w+$");
+    bool is_mark = strchr("@+-", *word.start);
     if (!is_mark && !(role_of_word(makefile, piece) & ROLE_PREFIX)) break;
     word.start = piece.end;
   }
