@@ -71,6 +71,11 @@ class LauncherTest(FolderTest):
         self.assertIn(" -x hip a.cu -x none d.o -lhipblas ", link)
         self.assertIn(" -x hip b.cpp ", self.launch("nvcc", "-c", "b.cpp", "-x", "cu")[0])
 
+    def test_other_gpu_compilers(self):
+        self.assertIn(" -x hip b.cpp ", self.launch("hipcc", "-arch=sm_80", "-c", "b.cpp")[0])
+        (command,) = self.launch("clang++-19", "--cuda-gpu-arch=sm_80", "-c", "a.cu")
+        self.assertEqual(command, self.translate(""))
+
     def test_host_compiler_gets_rocm_for_cuda(self):
         self.write("cuda/include/crt/host_config.h", "")
         self.write("cuda/lib64/libcudart.so", "")
