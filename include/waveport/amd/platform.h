@@ -1,0 +1,22 @@
+// What nvcc provides without being asked, and the CUDA platform that an AMD build presents itself
+// as. ROCm's own headers test __CUDACC__ and __CUDA_ARCH__, so ported code tests these instead.
+#pragma once
+
+#ifndef __HIP_PLATFORM_AMD__
+#define __HIP_PLATFORM_AMD__ 1
+#endif
+
+// Device code and the host's capability queries both see this, so their choices stay in step.
+// 8.0 is the last capability whose features all have a port.
+#ifndef WAVEPORT_COMPUTE_CAPABILITY
+#define WAVEPORT_COMPUTE_CAPABILITY 80
+#endif
+
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+
+#define WAVEPORT_CUDACC 1
+#ifdef __HIP_DEVICE_COMPILE__
+#define WAVEPORT_CUDA_ARCH (WAVEPORT_COMPUTE_CAPABILITY * 10)
+#endif
+#endif

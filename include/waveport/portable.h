@@ -1,0 +1,32 @@
+// Lets one source build for NVIDIA and for AMD. Every ported file includes this, directly or through
+// one of the CUDA-named headers beside it.
+#pragma once
+
+#if defined(__HIP__) || (defined(__HIP_PLATFORM_AMD__) && !defined(__CUDACC__))
+#define WAVEPORT_HIP 1
+#define WAVEPORT_ON_AMD(...) __VA_ARGS__
+#define WAVEPORT_ON_NVIDIA(...)
+#define WAVEPORT_PRAGMA(text) _Pragma(#text)
+// Marks what has no port yet. An AMD build that reaches it stops with the message.
+#define WAVEPORT_TODO(message) WAVEPORT_PRAGMA(GCC error message)
+#include "amd/platform.h"
+#else
+#define WAVEPORT_HIP 0
+#define WAVEPORT_ON_AMD(...)
+#define WAVEPORT_ON_NVIDIA(...) __VA_ARGS__
+#define WAVEPORT_TODO(message)
+#ifdef __CUDACC__
+#define WAVEPORT_CUDACC 1
+#endif
+#ifdef __CUDA_ARCH__
+#define WAVEPORT_CUDA_ARCH __CUDA_ARCH__
+#endif
+#endif
+
+#ifdef __cplusplus
+extern "C++" {
+#endif
+#include "names.h"
+#ifdef __cplusplus
+}
+#endif

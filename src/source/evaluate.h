@@ -1,0 +1,35 @@
+// Integer constant expressions, in code and in #if. A value may be unknown, and `0 && unknown` is
+// still 0. Arithmetic is signed and 64 bits wide.
+#pragma once
+
+#include "source/source.h"
+
+typedef struct {
+  bool known;
+  int64_t number;
+} Constant;
+
+typedef struct Evaluator Evaluator;
+struct Evaluator {
+  // Gives the value of a name, or with `defined` set, of defined(name). It may call evaluate again.
+  Constant (*resolve)(Evaluator *evaluator, const Token *name, bool defined);
+  void *context;
+  unsigned depth; // Starts at 0, and bounds recursion.
+};
+
+// Also knows casts, sizeof of built-in and vector types, and min and max.
+Constant evaluate(Evaluator *evaluator, Span expression);
+
+// Integer constants that files define: object-like macros, const and constexpr variables, and
+// enumerators with a value. Scopes are ignored, so a name with differing definitions is unknown.
+typedef struct Constants Constants;
+Constants *constants_new(void);
+void constants_free(Constants *constants);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Constants, constants_free)
+
+// The source must outlive `constants`.
+void constants_add(Constants *constants, const Source *source);
+Constant constants_evaluate(Constants *constants, Span expression);
+
+// The size of a built-in, fixed-width, half or vector type, or of a pointer. 0 when unknown.
+unsigned type_size(Span type);
