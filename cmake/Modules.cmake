@@ -18,7 +18,7 @@ function(waveport_embed target)
        CONTENT "<gresources><gresource prefix=\"/waveport\">${entries}</gresource></gresources>")
   add_custom_command(
     OUTPUT embedded_files.c
-    COMMAND "${compiler}" --generate-source --manual-register --c-name embedded_files
+    COMMAND "${compiler}" --generate-source --c-name embedded_files
             "--sourcedir=${PROJECT_SOURCE_DIR}" --target=embedded_files.c embedded.xml
     DEPENDS ${inputs} "${CMAKE_CURRENT_BINARY_DIR}/embedded.xml"
     VERBATIM)
