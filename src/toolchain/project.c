@@ -48,13 +48,15 @@ static GStrv make_environment(const Project *project, const Toolchain *toolchain
   g_autoptr(GStrvBuilder) environment = g_strv_builder_new();
   // Messages must be in English to be read, and a Make that started us must not steer this one.
   g_strv_builder_add_many(environment, "LC_ALL=C", "MAKEFLAGS=", "MAKELEVEL=", NULL);
+  g_autofree char *bin = g_path_get_dirname(toolchain->compiler);
+  extend_variable(environment, "PATH", bin, ":");
   if (toolchain->vendor == VENDOR_AMD) {
+    // For a Makefile that runs hipcc itself, which would otherwise look for a GPU.
+    environment_add(environment, "HCC_AMDGPU_TARGET", "%s", project->arch);
     environment_add(environment, "ROCM_PATH", "%s", toolchain->root);
     if (toolchain->runtime) extend_variable(environment, "LIBRARY_PATH", toolchain->runtime, ":");
     if (project->line_info) extend_variable(environment, "HIP_FLAGS", "-gline-tables-only", " ");
   } else {
-    g_autofree char *bin = g_path_get_dirname(toolchain->compiler);
-    extend_variable(environment, "PATH", bin, ":");
     if (project->line_info) extend_variable(environment, "NVCC_APPEND_FLAGS", "-lineinfo", " ");
     if (project->shared_runtime)
       extend_variable(environment, "NVCC_PREPEND_FLAGS", "--cudart=shared", " ");

@@ -12,6 +12,8 @@
 // sequences differ, only larger copies are paired, within this many places.
 enum { SMALL_COPY = 64, LOOK_AHEAD = 32 };
 
+enum { SMALL_INTEGER = 1 << 24 };
+
 // In a recording, the origin's line marks a copy that varied.
 enum { VARIES = 1 };
 
@@ -137,13 +139,21 @@ static bool could_be_close(const Pair *pair, size_t at, unsigned size, Tolerance
   return (is_ordinary(a) || is_ordinary(b)) && tolerance_accepts(tolerance, a, b);
 }
 
+// An integer followed by a float reads as a double too. A double's low half looks like noise, where
+// an integer is as a rule small.
+static bool could_be_close_double(const Pair *pair, size_t at) {
+  size_t start = at / 8 * 8;
+  int32_t a = bits_at(pair->expected, start, 4), b = bits_at(pair->actual, start, 4);
+  bool both_small = labs(a) < SMALL_INTEGER && labs(b) < SMALL_INTEGER;
+  return pair->expected->header.size % 8 == 0 && !both_small &&
+         could_be_close(pair, start, 8, pair->wide_tolerance);
+}
+
 static bool is_close(const Pair *pair, size_t at) {
   Kind kind = pair->element->kind;
   unsigned size = pair->element->size;
   if (kind == KIND_UNKNOWN)
-    return could_be_close(pair, at, 4, pair->tolerance) ||
-           (pair->expected->header.size % 8 == 0 &&
-            could_be_close(pair, at / 8 * 8, 8, pair->wide_tolerance));
+    return could_be_close(pair, at, 4, pair->tolerance) || could_be_close_double(pair, at);
   return kind >= KIND_REAL &&
          tolerance_accepts(pair->tolerance,
                            real_value(bits_at(pair->expected, at, size), kind, size),

@@ -131,6 +131,18 @@ bool allocation_overlaps(const void *start, size_t size) {
   return find_overlap((uintptr_t)start, size) != NULL;
 }
 
+bool allocation_holds(const void *start, size_t size) {
+  const char *address = start;
+  for (const Allocation *allocation; (allocation = allocation_at(address));) {
+    size_t room = allocation->base + allocation->size - address;
+    if (size <= room) return true;
+    if (allocation->kind != ALLOCATION_MAPPED) return false;
+    address += room;
+    size -= room;
+  }
+  return false;
+}
+
 // The range that kernels may touch: with the arena's slack, or else out to whole pages.
 static MachineRange reach(const Allocation *allocation) {
   uint64_t start = (uintptr_t)allocation->base, end = start + allocation->size;

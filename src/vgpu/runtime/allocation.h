@@ -54,6 +54,8 @@ void allocation_free(Allocation *allocation);
 
 // The allocation that holds `address`, or NULL. It stays valid until the program frees it.
 Allocation *allocation_at(const void *address);
+// Whether the bytes end within their allocation. Mappings may follow one another.
+bool allocation_holds(const void *start, size_t size);
 bool allocation_overlaps(const void *start, size_t size);
 // The allocation at `address`, allowing for the slack around each allocation.
 Allocation *allocation_near(const void *address);

@@ -1,5 +1,5 @@
-// Each device is an MI300X in its limits and counts. Its memory is the host's, so that a program
-// which sizes its work from the free memory still fits.
+// Each device is an MI300X in its limits and counts. Its memory is half of the host's, so that a
+// program which sizes its work from the free memory still fits, with a host copy of its data.
 #include "vgpu/runtime/device.h"
 
 #include "base/vgpu_settings.h"
@@ -40,7 +40,7 @@ static int count_visible(int present) {
 static void configure(void) {
   count = count_visible(setting_number(VGPU_DEVICES_VARIABLE, 2, 1, VGPU_DEVICE_LIMIT));
   compute_units = setting_number(VGPU_UNITS_VARIABLE, VGPU_UNIT_LIMIT, 1, VGPU_UNIT_LIMIT);
-  memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
   if (memory_bytes > MI300X_MEMORY) memory_bytes = MI300X_MEMORY;
   arch = arch_find("gfx942");
   for (int i = 0; i < VGPU_DEVICE_LIMIT; i++)

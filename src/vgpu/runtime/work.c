@@ -28,18 +28,6 @@ static size_t span(HipExtent extent, size_t pitch, size_t slice_pitch) {
   return overflow ? SIZE_MAX : total;
 }
 
-// Whether `size` bytes at `address` end within their allocation. Mappings may follow one another.
-static bool is_within_allocation(const char *address, size_t size) {
-  for (const Allocation *allocation; (allocation = allocation_at(address));) {
-    size_t room = allocation->base + allocation->size - address;
-    if (size <= room) return true;
-    if (allocation->kind != ALLOCATION_MAPPED) return false;
-    address += room;
-    size -= room;
-  }
-  return false;
-}
-
 static HipError check_copy_end(HipPitchedPtr memory, HipPos at, HipExtent extent) {
   REQUIRE_VALUE(memory.ptr);
   REQUIRE(extent.width <= memory.pitch, HIP_INVALID_PITCH_VALUE);
@@ -47,7 +35,7 @@ static HipError check_copy_end(HipPitchedPtr memory, HipPos at, HipExtent extent
   size_t size = span(extent, memory.pitch, memory.pitch * memory.ysize);
   REQUIRE_VALUE(size <= PTRDIFF_MAX);
   if (allocation_at(memory.ptr) || arena_spans((uintptr_t)first))
-    REQUIRE_VALUE(is_within_allocation(first, size));
+    REQUIRE_VALUE(allocation_holds(first, size));
   return HIP_OK;
 }
 
@@ -127,8 +115,7 @@ HipError work_fill(Work *work, Fill fill) {
   HipExtent extent = fill_extent(&fill);
   if (is_empty(extent)) return HIP_OK;
   REQUIRE_VALUE(extent.height == 1 || extent.width <= fill.shape.pitch);
-  REQUIRE_VALUE(
-      is_within_allocation(fill.shape.dst, span(extent, fill.shape.pitch, fill.slice_pitch)));
+  REQUIRE_VALUE(allocation_holds(fill.shape.dst, span(extent, fill.shape.pitch, fill.slice_pitch)));
   return HIP_OK;
 }
 

@@ -1,0 +1,55 @@
+// Conversions to and from long double.
+#include "standin/numbers.h"
+
+#include <math.h>
+#include <stdint.h>
+
+typedef union {
+  uint32_t bits;
+  float value;
+} Float;
+
+size_t number_size(NumberType type) {
+  static const unsigned char sizes[] = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 0};
+  return sizes[type];
+}
+
+long double number_load(NumberType type, const void *array, ptrdiff_t index) {
+  switch (type) {
+  case NUMBER_I8: return ((const int8_t *)array)[index];
+  case NUMBER_U8: return ((const uint8_t *)array)[index];
+  case NUMBER_I32: return ((const int32_t *)array)[index];
+  case NUMBER_U32: return ((const uint32_t *)array)[index];
+  case NUMBER_I64: return ((const int64_t *)array)[index];
+  case NUMBER_U64: return ((const uint64_t *)array)[index];
+  case NUMBER_F16: return (float)((const _Float16 *)array)[index];
+  case NUMBER_F32: return ((const float *)array)[index];
+  case NUMBER_BF16: return (Float){(uint32_t)((const uint16_t *)array)[index] << 16}.value;
+  default: return ((const double *)array)[index];
+  }
+}
+
+static uint64_t wrap(long double value) {
+  uint64_t magnitude = fmodl(fabsl(value), 0x1p64L);
+  return value < 0 ? -magnitude : magnitude;
+}
+
+static uint16_t to_bfloat(float value) {
+  uint32_t bits = (Float){.value = value}.bits;
+  return isnan(value) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+void number_store(NumberType type, void *array, ptrdiff_t index, long double value) {
+  switch (type) {
+  case NUMBER_I8:
+  case NUMBER_U8: ((uint8_t *)array)[index] = wrap(value); break;
+  case NUMBER_I32:
+  case NUMBER_U32: ((uint32_t *)array)[index] = wrap(value); break;
+  case NUMBER_I64:
+  case NUMBER_U64: ((uint64_t *)array)[index] = wrap(value); break;
+  case NUMBER_F16: ((_Float16 *)array)[index] = (float)value; break;
+  case NUMBER_F32: ((float *)array)[index] = value; break;
+  case NUMBER_BF16: ((uint16_t *)array)[index] = to_bfloat(value); break;
+  default: ((double *)array)[index] = value;
+  }
+}

@@ -1,0 +1,33 @@
+// The runtime's side of base/vgpu_stand_in.h.
+#include "base/vgpu_stand_in.h"
+
+#include "vgpu/runtime/capture.h"
+#include "vgpu/runtime/notice.h"
+
+void waveport_stand_in_announce(const char *text) {
+  notice(NOTICE_NOTE, "stand-in", NULL, "%s", text);
+}
+
+void waveport_stand_in_refuse(const char *what) {
+  notice(NOTICE_ERROR, "not-implemented", NULL, "the stand-in libraries do not implement %s", what);
+}
+
+bool waveport_stand_in_begin(const char *call, void *handle) {
+  Stream *stream;
+  if (stream_find(handle, &stream)) return false;
+  if (capture_forbid_on(stream)) {
+    notice(NOTICE_ERROR, "not-implemented", NULL,
+           "the stand-in for %s cannot be captured in a graph", call);
+    return false;
+  }
+  stream_wait_for(stream_end(stream));
+  return true;
+}
+
+void waveport_stand_in_touch(const char *call, const void *address, size_t size, bool writes) {
+  if (!size || allocation_holds(address, size)) return;
+  notice(NOTICE_ERROR, "memory-fault", NULL, "%s %s %zu bytes at %p, which %s", call,
+         writes ? "writes" : "reads", size, address,
+         allocation_at(address) ? "runs past the end of its allocation" : "is not device memory");
+  notice_end_program();
+}
