@@ -53,7 +53,8 @@ template <class T, class Real> BOTH T to_integer(Real x) {
 template <class T> BOTH T no_nan(T x) { return x == x ? x : T(42); }
 
 template <class T> BOTH u64 result_bits(T x) { return u64(x); }
-BOTH u64 result_bits(f16 x) { return bits_as<u16>(no_nan(x)); }
+// LLVM narrows a product with v_fma_mixlo_f16 and an addend of +0, which loses the sign of a zero.
+BOTH u64 result_bits(f16 x) { return x == 0 ? 0 : bits_as<u16>(no_nan(x)); }
 BOTH u64 result_bits(f32 x) { return bits_as<u32>(no_nan(x)); }
 BOTH u64 result_bits(f64 x) { return bits_as<u64>(no_nan(x)); }
 template <class T> BOTH u64 result_bits(Vector<T, 2> x) {

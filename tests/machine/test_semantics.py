@@ -34,3 +34,21 @@ class SemanticsTest(FolderTest):
     def test_many_more_random_functions(self):
         for seed in range(4, 28):
             self.check_random(seed, 400)
+
+    def test_math_library_and_rounding_modes(self):
+        self.check("math.hip", "-O2", *EXACT)
+
+    def test_rare_instructions_and_lane_moves(self):
+        self.check("builtins.hip", "-O2", *EXACT)
+
+    def test_matrix_instructions(self):
+        self.check("matrix.hip", "-O2")
+
+    def test_memory_instructions(self):
+        self.check("memory.hip", "-O2", "-Xarch_host", "-O0")
+
+    def test_rocprim_and_hipcub(self):
+        self.check("primitives.hip", "-O2", "-Xarch_host", "-O0", variants=["avx512"])
+
+    def test_composable_kernel_gemm(self):
+        self.check("ck_gemm.hip", "-O2", "-Xarch_host", "-O0")
