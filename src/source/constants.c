@@ -69,6 +69,11 @@ void constants_add(Constants *constants, const Source *source) {
   }
 }
 
+const GArray *constants_definitions(const Constants *constants, const Token *name) {
+  const Entry *entry = g_hash_table_lookup(constants->entries, name);
+  return entry ? entry->definitions : NULL;
+}
+
 static Constant resolve(Evaluator *evaluator, const Token *name, bool defined) {
   Constants *constants = evaluator->context;
   Entry *entry = g_hash_table_lookup(constants->entries, name);

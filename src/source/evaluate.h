@@ -31,5 +31,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Constants, constants_free)
 void constants_add(Constants *constants, const Source *source);
 Constant constants_evaluate(Constants *constants, Span expression);
 
+// The Span of each of a name's values, or NULL if it has none.
+const GArray *constants_definitions(const Constants *constants, const Token *name);
+
 // The size of a built-in, fixed-width, half or vector type, or of a pointer. 0 when unknown.
 unsigned type_size(Span type);
