@@ -53,14 +53,14 @@ static void add_metric(Reader *reader, ProfileKernel *kernel, const char *name, 
 
   // --print-metric-instances follows a total with its parts in brackets.
   g_autofree char *total = g_strchomp(g_strndup(cell, strcspn(cell, "(")));
-  bool timed = g_str_has_prefix(name, "gpu__time_duration") || g_str_equal(name, "Duration");
-  double scale = timed && !*unit ? NAN : unit_scale(reader, unit);
+  bool needs_unit = strstr(name, "uration") || strstr(name, ".pct") || strstr(name, "__bytes");
+  double scale = needs_unit && !*unit ? NAN : unit_scale(reader, unit);
   g_autoptr(GError) why = NULL;
   long double value;
   if (!sheet_parse_number(sheet, total, &value))
     fail(&why, "%s:%u: %s is '%s', which is not a number", sheet->path, sheet_line(sheet, row),
          name, cell);
-  else if (isnan(scale) && !isnan(value))
+  else if (isnan(scale) && fabsl(value) > 0)
     fail(&why, "%s:%u: %s has the unknown unit '%s'", sheet->path, sheet_line(sheet, row), name,
          unit);
   if (why) counter_spoil(kernel, name, why);
@@ -109,13 +109,13 @@ static bool is_launch(const Sheet *sheet, unsigned row) {
 static bool read_raw(Reader *reader, GError **error) {
   const Sheet *sheet = reader->sheet;
   int name_column = sheet_column(sheet, "Kernel Name");
-  unsigned headings = 0, units = 0;
+  unsigned headings = 0, units = G_MAXUINT;
   for (unsigned row = 1; row < sheet->rows->len; row++) {
     const char *name = sheet_cell(sheet, row, name_column);
     if (g_str_equal(name, sheet_cell(sheet, 0, name_column))) headings = row;
     if (row == headings + 1 && !*name) units = row;
     if (row == headings || !is_launch(sheet, row)) continue;
-    if (!units) return fail(error, "%s has no row of units under its headings", sheet->path);
+
     if (!sheet_check_width(sheet, row, sheet_width(sheet, headings), error)) return false;
     ProfileKernel *kernel = add_launch(reader, row);
     for (unsigned column = 0; column < sheet_width(sheet, headings); column++) {

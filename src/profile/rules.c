@@ -200,7 +200,8 @@ static void low_occupancy(Diagnosis *d, const Metrics *m) {
             registers ? "Cap registers with __launch_bounds__, or give each thread a smaller tile."
                       : "Use a smaller tile or fewer stages, so that more blocks fit.",
             "is held to %.0f%% occupancy by its %s (%.0f %s)", 100 * m->occupancy_limit, limiter,
-            registers ? m->registers : m->shared_bytes, registers ? "a thread" : "bytes a block");
+            registers ? m->registers : m->shared_bytes, registers ? "a thread" : "bytes a block")
+      ->advice = isnan(busiest(m));
 }
 
 // With no fault to blame, what the kernel is limited by still says where to look.

@@ -1,0 +1,113 @@
+// A search from start to end: read the sources, find the GPU, copy and port, search, report.
+#include "tune/job.h"
+
+#include <errno.h>
+#include <string.h>
+
+static void job_clear(Job *job) {
+  if (job->state) job->mode->close(job);
+  worker_stop(job->runner);
+  g_clear_pointer(&job->results, results_close);
+  g_clear_pointer(&job->toolchain, toolchain_free);
+  g_clear_pointer(&job->folder, scratch_folder_free);
+  g_clear_pointer(&job->sources, sources_free);
+  g_ptr_array_unref(job->finalists);
+  g_ptr_array_unref(job->trials);
+  space_free(job->space);
+  g_strfreev(job->environment);
+  g_free(job->header);
+  g_free(job->arch_name);
+  g_free(job->device);
+  g_free(job->library);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
+
+static bool mentions(const GPtrArray *words, const char *text) {
+  for (unsigned i = 0; i < words->len; i++)
+    if (strstr(words->pdata[i], text)) return true;
+  return false;
+}
+
+static bool check_spec(const TuneSpec *spec, GError **error) {
+  if (!spec->sources->len) return fail(error, "tune needs a source file or a .tune file");
+  if (spec->jobs > 1024) return fail(error, "--jobs is at most 1024");
+  if (spec->build->len &&
+      (!mentions(spec->build, "{defines}") || !mentions(spec->build, "{output}")))
+    return fail(error, "--build needs {defines} and {output} in its command");
+  if (!spec->kernel && (spec->grid || spec->block || spec->shared || spec->arguments->len))
+    return fail(error, "--grid, --block, --shared and --arg describe a launch of --kernel");
+  if (!spec->kernel) return true;
+  if (!spec->grid || !spec->block) return fail(error, "--kernel needs --grid and --block");
+  if (spec->sources->len > 1) return fail(error, "--kernel takes one source file");
+  if (spec->expect || spec->ignore || spec->time || spec->build->len ||
+      spec->program_arguments->len)
+    return fail(error, "--kernel runs no program, so --expect, --ignore, --time, --build and "
+                       "program arguments do not apply. A buffer's reference is expect=FILE");
+  return true;
+}
+
+static char *with_extension(const char *path, const char *extension) {
+  const char *dot = strrchr(path, '.');
+  int length = dot && !strchr(dot, '/') ? dot - path : (int)strlen(path);
+  return g_strdup_printf("%.*s%s", length, path, extension);
+}
+
+// A launcher's machines share the project's folder, and rarely /tmp.
+static bool make_folder(Job *job, GError **error) {
+  g_autofree char *parent = g_path_get_dirname(job->header);
+  if (g_mkdir_with_parents(parent, 0777) != 0)
+    return fail(error, "cannot create %s: %s", parent, g_strerror(errno));
+  if (!job->spec->launcher->len) return (job->folder = scratch_folder_new(error));
+  g_autofree char *name = g_build_filename(parent, ".waveport-tune-XXXXXX", NULL);
+  if (!g_mkdtemp(name)) return fail(error, "cannot create %s: %s", name, g_strerror(errno));
+  job->folder = g_canonicalize_filename(name, NULL);
+  return true;
+}
+
+// Taking the kernel's address makes the compiler instantiate a template.
+static bool copy_sources(Job *job, GError **error) {
+  g_autofree char *folder = g_build_filename(job->folder, "source", NULL);
+  g_autofree char *tail =
+      job->spec->kernel
+          ? g_strdup_printf("#ifndef __CUDACC_RTC__\nvoid *waveport_kernel = (void *)&%s;\n#endif",
+                            job->spec->kernel)
+          : NULL;
+  if (!sources_copy(job->sources, folder, tail, error)) return false;
+  return true;
+}
+
+bool tune_run(const TuneSpec *spec, const Arch *arch, Report *report, GError **error) {
+  if (!check_spec(spec, error)) return false;
+  g_auto(Job) job = {.spec = spec,
+                     .space = space_new(),
+                     .header = spec->header ? g_strdup(spec->header)
+                                            : with_extension(spec->sources->pdata[0], ".tuned.h"),
+                     .mode = spec->kernel ? &kernel_mode : &program_mode,
+                     .trials = g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free),
+                     .finalists = g_ptr_array_new(),
+                     .start = g_get_monotonic_time()};
+  if (!(job.sources = sources_read(spec, job.header, job.space, error))) return false;
+  for (unsigned i = 0; i < spec->constraints->len; i++)
+    if (!space_constrain(job.space, spec->constraints->pdata[i], error)) return false;
+  if (spec->list) {
+    g_autoptr(Search) search = search_new(job.space, NULL, false);
+    outcome_list_parameters(&job, report);
+    report_say(report, "%.0f candidates.", search_size(search));
+    return true;
+  }
+
+  g_autofree char *results =
+      spec->results ? g_strdup(spec->results) : with_extension(job.header, ".jsonl");
+  if (!header_is_ours(job.header, error) || !make_folder(&job, error) ||
+      !device_choose(&job, arch, error) || !copy_sources(&job, error) ||
+      !(job.results = results_open(&job, results, error)) || !engine_run(&job, error))
+    return false;
+  if (!job.winner) {
+    outcome_report_original(&job, report);
+    return true;
+  }
+  if (!results_add_choice(job.results, &job, error) || !header_write(&job, report, error))
+    return false;
+  outcome_report(&job, report);
+  return true;
+}

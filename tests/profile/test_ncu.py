@@ -1,0 +1,172 @@
+"""Nsight Compute's exports. The fixtures were recorded on an H100; the raw ones keep only the
+columns that are read."""
+
+import csv
+import io
+import re
+import xml.etree.ElementTree as ET
+
+from support import ROOT, FolderTest, report, waveport
+
+FIXTURES = ROOT / "tests" / "profile" / "fixtures"
+RAW = FIXTURES / "similarity.ncu-raw.csv"
+DETAILS = FIXTURES / "similarity.ncu-details.csv"
+ELAPSED = ".avg.pct_of_peak_sustained_elapsed"
+
+FAULTS = {
+    "heat_step": "uncoalesced-access",
+    "similarity": "bank-conflict",
+    "majority_vote": "local-array",
+}
+
+
+def rows_of(path):
+    return list(csv.reader(io.StringIO(path.read_text())))
+
+
+def rules(result):
+    return [finding["rule"] for finding in result["findings"]]
+
+
+class NcuTest(FolderTest):
+    def table(self, rows, name="profile.csv", **dialect):
+        text = io.StringIO()
+        csv.writer(text, **dialect).writerows(rows)
+        return self.write(name, text.getvalue())
+
+    def edited(self, changes, name="profile.csv"):
+        """The raw export, with some metrics set to a value or to (unit, value)."""
+        names, units, values = rows_of(RAW)
+        for metric, change in changes.items():
+            if metric not in names:
+                names, units, values = [*names, metric], [*units, ""], [*values, ""]
+            column = names.index(metric)
+            if isinstance(change, tuple):
+                units[column], change = change
+            values[column] = change
+        return self.table([names, units, values], name)
+
+    def test_names_the_fault_of_each_recording(self):
+        for path in sorted(FIXTURES.glob("*.csv")):
+            with self.subTest(path.name):
+                self.assertEqual(report("profile", path)["next"], FAULTS[path.name.split(".")[0]])
+
+    def test_both_pages_give_the_same_figures(self):
+        for path in RAW, DETAILS:
+            result = report("profile", path)
+            kernel, resources = result["kernels"][0], result["resources"][0]
+            self.assertEqual(result["arch"], "sm_90")
+            self.assertAlmostEqual(kernel["time_us"], 2393, delta=5)
+            self.assertAlmostEqual(kernel["l2_hits"], 98.04, delta=0.01)
+            self.assertEqual(kernel["bound"], "shared memory")
+            self.assertEqual(kernel["top_stall"], "mio_throttle")
+            self.assertEqual((resources["threads"], resources["registers"]), (1024, 43))
+            self.assertEqual((resources["possible"], resources["limited_by"]), (50, "registers"))
+            self.assertAlmostEqual(resources["shared_bytes"], 8192, delta=5)
+
+    def test_other_ways_of_saving_read_the_same(self):
+        for path in RAW, DETAILS:
+            text, rows = path.read_text(), rows_of(path)
+            swap = str.maketrans(".,", ",.")
+            german = [
+                [c.translate(swap) if re.fullmatch(r"[\d.,]+", c) else c for c in row]
+                for row in rows
+            ]
+            banner = '==PROF== Connected to process 1\nthe program said "hi, there\n\n'
+            variants = [
+                self.write("banner.csv", banner + text + '==PROF== Disconnected from "1\n'),
+                self.write("windows.csv", "\ufeff" + text.replace("\n", "\r\n")),
+                self.write("wide.csv", text.encode("utf-16")),
+                self.table(rows, "tabs.tsv", delimiter="\t"),
+                self.table(german, "german.csv", delimiter=";"),
+            ]
+            expected = report("profile", path)
+            for variant in variants:
+                with self.subTest(page=path.name, variant=variant.name):
+                    result = report("profile", variant)
+                    for key in "kernels", "resources", "next", "arch":
+                        self.assertEqual(result[key], expected[key])
+
+    def test_units_are_scaled(self):
+        for duration in ("ns", "1,500,000"), ("usecond", "1,500"), ("second", "0.0015"):
+            result = report("profile", self.edited({"gpu__time_duration.sum": duration}))
+            self.assertAlmostEqual(result["kernels"][0]["time_us"], 1500)
+
+    def test_unreadable_input_is_named(self):
+        cases = [
+            (self.edited({"gpu__time_duration.sum": ("week", "2")}, "a.csv"), "unit 'week'"),
+            (
+                self.edited({"launch__registers_per_thread": "many"}, "b.csv"),
+                "b.csv:3: launch__reg",
+            ),
+            (self.write("c.csv", RAW.read_text()[:-300]), "cut off"),
+            (self.write("d.csv", "name,age,town\nAda,36,London\n"), "no kernels' profile"),
+            (self.write("e.csv", ""), "no kernels' profile"),
+            (self.table(rows_of(RAW)[:2], "f.csv"), "no kernel launch"),
+            (self.table(rows_of(RAW)[::2], "g.csv"), "unknown unit ''"),
+            (self.write("h.ncu-rep", b"NVR\0"), "ncu --import"),
+            (self.folder / "absent.csv", "absent.csv"),
+        ]
+        for path, message in cases:
+            self.assertIn(message, waveport("profile", path, status=2).stderr)
+
+    def test_missing_metrics_are_named(self):
+        names, *_ = rows = rows_of(RAW)
+        kept = [i for i, name in enumerate(names) if i < 11 or name == "gpu__time_duration.sum"]
+        result = report("profile", self.table([[row[i] for i in kept] for row in rows]))
+        self.assertEqual(rules(result), ["missing-metrics"])
+        self.assertIn("sm__throughput", result["findings"][0]["message"])
+        self.assertIsNone(result["kernels"][0]["bound"])
+        report("profile", self.table([row[:11] for row in rows]), status=1)
+
+    def test_advice_fits_the_architecture(self):
+        matrix = {
+            "sm__pipe_tensor_cycles_active" + ELAPSED: "40",
+            "smsp__sass_inst_executed_op_utcmma.sum": "0",
+        }
+        hopper, blackwell = {"use-wgmma", "use-tma"}, {"use-tcgen05", "use-tma"}
+        for capability, expected in {
+            "8.9": {"use-async-copy"},
+            "9.0": hopper | {"use-clusters"},
+            "10.0": blackwell | {"use-clusters"},
+            "10.3": blackwell | {"use-clusters"},
+            "12.0": {"use-async-copy"},
+            "7.5": set(),
+        }.items():
+            result = report("profile", self.edited({"CC": capability, **matrix}))
+            self.assertEqual(set(rules(result)) - {"bank-conflict"}, expected, capability)
+            mentions_tma = any("TMA" in finding["fix"] for finding in result["findings"])
+            self.assertEqual(mentions_tma, float(capability) >= 9)
+
+    def test_two_profiles_are_compared(self):
+        fixed = self.edited(
+            {"gpu__time_duration.sum": ("us", "478.6"), "memory_l1_wavefronts_shared": "104857600"}
+        )
+        for arguments in (RAW, fixed), ("--baseline", RAW, fixed):
+            result = report("profile", *arguments)
+            self.assertAlmostEqual(result["comparison"][0]["speedup"], 5, delta=0.01)
+            changes = {change["metric"]: change["after"] for change in result["changes"]}
+            self.assertEqual(changes["bank conflicts %"], 0)
+            self.assertNotIn("bank-conflict", rules(result))
+
+    def test_roofline_has_the_devices_roofs_and_escapes_names(self):
+        path = self.edited({"device__attribute_display_name": "<b>&GPU"})
+        svg = self.folder / "roofline.svg"
+        page = waveport("profile", path, "--roofline", svg, "--format", "html").stdout
+        labels = [element.text for element in ET.parse(svg).iter() if element.text]
+        for label in "Roofline of <b>&GPU", "DRAM 3.35 TB/s", "FP32 67.4 TFLOP/s", "scores":
+            self.assertIn(label, labels)
+        self.assertIn("<svg", page)
+        self.assertNotIn("<b>&GPU", page)
+
+    def test_runs_the_profiler_on_a_program(self):
+        script = f'#!/bin/sh\nwhile [ "$1" != --log-file ]; do shift; done\n/bin/cp "{RAW}" "$2"\n'
+        self.write("bin/ncu", script + 'shift 2\nexec "$@"\n').chmod(0o755)
+        tools = {"PATH": str(self.folder / "bin")}
+        result = waveport("profile", "--", "/bin/echo", "a b", env=tools)
+        self.assertIn("[bank-conflict]", result.stdout)
+        self.assertIn("a b\n", result.stderr)
+        failed = waveport("profile", "--", "/bin/false", env=tools, status=2)
+        self.assertIn("ncu ended with status 1", failed.stderr)
+        bare = waveport("profile", "--", "/bin/true", env={"PATH": "/nowhere"}, status=2)
+        self.assertIn("no profiler", bare.stderr)
