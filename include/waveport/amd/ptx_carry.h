@@ -14,12 +14,12 @@ namespace wp_ptx {
 // Once the chain is inlined, the compiler passes the flag in a register and keeps only one store.
 WAVEPORT_DEVICE bool &thread_carry() {
   constexpr int largest_block = 1024;
-  __shared__ bool flags[largest_block];
+  __shared__ bool flags[largest_block]; // NOLINT(bugprone-dynamic-static-initializers)
   return flags[waveport::thread_rank()];
 }
 
 template <class T> WAVEPORT_DEVICE Reg<T> addc_cc(bool &carry, Reg<T> a, Reg<T> b) {
-  detail::Bits<T> partial = a, addend = b, sum;
+  detail::Bits<T> partial = a.value, addend = b.value, sum;
   const bool first = __builtin_add_overflow(partial, addend, &partial);
   const bool second = __builtin_add_overflow(partial, detail::Bits<T>(carry), &sum);
   carry = first | second;
@@ -34,7 +34,7 @@ template <class T> WAVEPORT_DEVICE Reg<T> addc(bool carry, Reg<T> a, Reg<T> b) {
 }
 
 template <class T> WAVEPORT_DEVICE Reg<T> subc_cc(bool &carry, Reg<T> a, Reg<T> b) {
-  detail::Bits<T> partial = a, subtrahend = b, difference;
+  detail::Bits<T> partial = a.value, subtrahend = b.value, difference;
   const bool first = __builtin_sub_overflow(partial, subtrahend, &partial);
   const bool second = __builtin_sub_overflow(partial, detail::Bits<T>(!carry), &difference);
   carry = !(first | second);

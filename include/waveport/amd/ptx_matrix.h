@@ -20,7 +20,7 @@ struct Quad {
 // Given the caller's row address, that of an element of another lane's row.
 WAVEPORT_DEVICE char *matrix_element(const char *address, int matrix, int row, int column) {
   const unsigned offset = __cvta_generic_to_shared(address);
-  return shared(waveport::shuffle(offset, 8 * matrix + row), 2 * column);
+  return at_shared(waveport::shuffle(offset, 8 * matrix + row), 2 * column);
 }
 
 template <int Count, unsigned Flags>

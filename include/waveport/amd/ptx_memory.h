@@ -1,5 +1,5 @@
 // PTX's loads, stores, fences and cp.async. An address operand becomes a pointer through the
-// function named after its state space, so `ld.shared.u32 d, [a+8]` is `ld<unsigned>(shared(a,
+// function named after its state space, so `ld.shared.u32 d, [a+8]` is `ld<unsigned>(at_shared(a,
 // 8))`.
 #pragma once
 #ifdef __HIP__
@@ -25,21 +25,21 @@ enum : unsigned {
   nc = own << 9
 };
 
-WAVEPORT_DEVICE char *generic(Reg<char *> base, Reg<int> offset = 0) {
+WAVEPORT_DEVICE char *at_generic(Reg<char *> base, Reg<int> offset = 0) {
   return base.value + offset.value;
 }
-WAVEPORT_DEVICE char *global(Reg<size_t> base, Reg<int> offset = 0) {
-  return generic(__cvta_global_to_generic(base), offset);
+WAVEPORT_DEVICE char *at_global(Reg<size_t> base, Reg<int> offset = 0) {
+  return at_generic(__cvta_global_to_generic(base), offset);
 }
-WAVEPORT_DEVICE char *shared(Reg<unsigned> base, Reg<int> offset = 0) {
-  return generic(__cvta_shared_to_generic(base.value + offset.value));
+WAVEPORT_DEVICE char *at_shared(Reg<unsigned> base, Reg<int> offset = 0) {
+  return at_generic(__cvta_shared_to_generic(base.value + offset.value));
 }
-WAVEPORT_DEVICE char *local(Reg<unsigned> base, Reg<int> offset = 0) {
-  return generic(__cvta_local_to_generic(base.value + offset.value));
+WAVEPORT_DEVICE char *at_local(Reg<unsigned> base, Reg<int> offset = 0) {
+  return at_generic(__cvta_local_to_generic(base.value + offset.value));
 }
 
-WAVEPORT_DEVICE Reg<char *> cvta_shared(Reg<unsigned> a) { return shared(a); }
-WAVEPORT_DEVICE Reg<char *> cvta_local(Reg<unsigned> a) { return local(a); }
+WAVEPORT_DEVICE Reg<char *> cvta_shared(Reg<unsigned> a) { return at_shared(a); }
+WAVEPORT_DEVICE Reg<char *> cvta_local(Reg<unsigned> a) { return at_local(a); }
 WAVEPORT_DEVICE Reg<size_t> cvta_to_shared(Reg<char *> a) {
   return __cvta_generic_to_shared(a.value);
 }

@@ -202,12 +202,14 @@ WAVEPORT_DEVICE void brkpt() { __builtin_debugtrap(); }
 
 // An empty asm statement that hides a value from the optimiser. CUDA's constraints either do not
 // exist on AMD or, like "r", name a register that all lanes share.
-template <class T> WAVEPORT_HOST_DEVICE void opaque(__attribute__((unused)) T &value) {
+template <class T> WAVEPORT_HOST_DEVICE void opaque(T &value) {
 #ifdef __HIP_DEVICE_COMPILE__
   using Word = typename std::conditional<sizeof(T) == 8, uint64_t, uint32_t>::type;
   Word word = Reg<Word>(value);
   asm volatile("" : "+v"(word) : : "memory");
   value = Reg<Word>(word);
+#else
+  asm volatile("" : "+m"(value) : : "memory");
 #endif
 }
 template <class T> WAVEPORT_HOST_DEVICE void observe(T value) { opaque(value); }
@@ -217,6 +219,10 @@ constexpr bool same_text(const char *a, const char *b) {
   for (; *a != '\0' && *a == *b; a++) b++;
   return *a == *b;
 }
+
+// Stops the build if a call is left once the comparisons are folded.
+__host__ __device__ void untranslated()
+    __attribute__((error("waveport has not translated this text of the asm statement")));
 
 } // namespace wp_ptx
 

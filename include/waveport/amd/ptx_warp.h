@@ -88,7 +88,7 @@ WAVEPORT_DEVICE Reg<unsigned> fns(Mask mask, Reg<unsigned> base, Reg<int> offset
 WAVEPORT_DEVICE void nanosleep(Reg<unsigned>) { __builtin_amdgcn_s_sleep(1); }
 
 #define WAVEPORT_PTX_REGISTER(name, T, expression)                                                 \
-  WAVEPORT_DEVICE Reg<T> name() { return static_cast<T>(expression); }
+  WAVEPORT_DEVICE Reg<T> get_##name() { return static_cast<T>(expression); }
 #define WAVEPORT_PTX_AXES(name, vector)                                                            \
   WAVEPORT_PTX_REGISTER(name##_x, unsigned, vector.x)                                              \
   WAVEPORT_PTX_REGISTER(name##_y, unsigned, vector.y)                                              \
@@ -112,8 +112,8 @@ WAVEPORT_PTX_REGISTER(clock_hi, unsigned, ::clock64() >> 32)
 WAVEPORT_PTX_REGISTER(clock64, uint64_t, ::clock64())
 // Nanoseconds, if the constant clock runs at 100 MHz.
 WAVEPORT_PTX_REGISTER(globaltimer, uint64_t, wall_clock64() * 10)
-WAVEPORT_PTX_REGISTER(globaltimer_lo, unsigned, globaltimer().value)
-WAVEPORT_PTX_REGISTER(globaltimer_hi, unsigned, globaltimer().value >> 32)
+WAVEPORT_PTX_REGISTER(globaltimer_lo, unsigned, get_globaltimer().value)
+WAVEPORT_PTX_REGISTER(globaltimer_hi, unsigned, get_globaltimer().value >> 32)
 #undef WAVEPORT_PTX_AXES
 #undef WAVEPORT_PTX_REGISTER
 

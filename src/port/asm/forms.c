@@ -46,12 +46,12 @@
 enum { CARRIES = ASM_READS_CARRY | ASM_WRITES_CARRY };
 
 static const AsmNote synchronous_copy = {
-    "ptx-cp-async", SEVERITY_WARNING, IMPACT_MEDIUM,
-    "hotspot: cp.async becomes a plain copy, which does not overlap with computation",
+    "hotspot", SEVERITY_NOTE, IMPACT_MEDIUM,
+    "cp.async becomes a plain copy, which does not overlap with computation",
     "load the next tile into registers before computing on this one, and store it afterwards"};
 static const AsmNote permuted_mma = {
-    "ptx-mma", SEVERITY_WARNING, IMPACT_HIGH,
-    "hotspot: mma.sync keeps NVIDIA's register layout, which costs lane shuffles in every product; "
+    "hotspot", SEVERITY_NOTE, IMPACT_HIGH,
+    "mma.sync keeps NVIDIA's register layout, which costs lane shuffles in every product; "
     "inexact sums may round differently",
     "for speed, use WMMA, or move the product to Composable Kernel or hipBLASLt"};
 static const AsmNote unit_number = {

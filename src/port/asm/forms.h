@@ -68,6 +68,9 @@ typedef struct {
 // Finds the form of an instruction. The caller frees match->callee.
 bool asm_match(const PtxStatement *instruction, AsmMatch *match);
 
+// The same, giving only the form, or NULL.
+const AsmForm *asm_form(const PtxStatement *instruction);
+
 // Whether any form, ported or refused, has this opcode.
 bool asm_is_opcode(const char *opcode);
 

@@ -177,6 +177,13 @@ bool asm_match(const PtxStatement *instruction, AsmMatch *match) {
   return false;
 }
 
+const AsmForm *asm_form(const PtxStatement *instruction) {
+  AsmMatch match;
+  if (!asm_match(instruction, &match)) return NULL;
+  g_free(match.callee);
+  return match.form;
+}
+
 bool asm_is_opcode(const char *opcode) {
   for (const AsmFamily *family = asm_families; family->header; family++)
     for (const AsmForm *form = family->forms; form->pattern; form++)

@@ -63,9 +63,10 @@ static void write_special(AsmWriter *writer, const PtxOperand *operand) {
              "the PTX name '%s' is not a register that this function declares", operand->name);
   } else {
     asm_need(writer, "amd/ptx_warp.h", special->note);
-    g_string_append_printf(
-        writer->line, "wp_ptx::%s%s%s()", special->function ? special->function : operand->name + 1,
-        operand->component ? "_" : "", operand->component ? operand->component : "");
+    g_string_append_printf(writer->line, "wp_ptx::get_%s%s%s()",
+                           special->function ? special->function : operand->name + 1,
+                           operand->component ? "_" : "",
+                           operand->component ? operand->component : "");
   }
 }
 
@@ -177,7 +178,8 @@ static const char *address_function(const PtxStatement *instruction, unsigned nt
 }
 
 static void write_address(AsmWriter *writer, const PtxOperand *address, unsigned nth) {
-  g_string_append_printf(writer->line, "wp_ptx::%s(", address_function(writer->instruction, nth));
+  g_string_append_printf(writer->line, "wp_ptx::at_%s(",
+                         address_function(writer->instruction, nth));
   write_sum(writer, address->items);
   if (address->value != 0)
     g_string_append_printf(writer->line, "%s%" PRId64, is_sum(address->items) ? " + " : ", ",

@@ -68,14 +68,6 @@ void asm_need(AsmWriter *writer, const char *header, const AsmNote *note) {
   add_once(writer->code->notes, note);
 }
 
-// The form of a statement, or NULL.
-static const AsmForm *form_of(const PtxStatement *statement) {
-  AsmMatch match;
-  if (statement->kind != PTX_INSTRUCTION || !asm_match(statement, &match)) return NULL;
-  g_free(match.callee);
-  return match.form;
-}
-
 // Links to other statements
 
 static void collect_free_names(const PtxOperand *operand, GPtrArray *names) {
@@ -85,7 +77,7 @@ static void collect_free_names(const PtxOperand *operand, GPtrArray *names) {
 }
 
 static void follow_carry(const PtxStatement *statement, AsmLinks *links) {
-  const AsmForm *form = form_of(statement);
+  const AsmForm *form = statement->kind == PTX_INSTRUCTION ? asm_form(statement) : NULL;
   if (!form || !(form->traits & (ASM_READS_CARRY | ASM_WRITES_CARRY))) return;
   links->takes_carry |= !links->uses_carry && (form->traits & ASM_READS_CARRY || statement->guard);
   links->leaves_carry = form->traits & ASM_WRITES_CARRY;
@@ -356,7 +348,6 @@ AsmCode *asm_translate(const PtxFunction *source, const AsmContext *context) {
     declare(&writer);
   }
   if (code->lines->len == 0) g_ptr_array_add(code->lines, g_strdup("wp_ptx::hint();"));
-  if (code->headers->len == 0) asm_need(&writer, "amd/ptx_operand.h", NULL);
   code->needs_braces |= code->lines->len > 1;
   asm_links_clear(&writer.links);
   return code;
