@@ -111,7 +111,7 @@ WAVEPORT_FETCH_WITH_GRADIENT(wp_tex2D, flat, (waveport::textures::Point{x, y, 0,
                              float y)
 WAVEPORT_FETCH_WITH_GRADIENT(wp_tex3D, solid, (waveport::textures::Point{x, y, z, 0}), float x,
                              float y, float z)
-WAVEPORT_FETCH_WITH_GRADIENT(wp_tex1DLayered, flat, (waveport::textures::Point{x, 0, 0, layer}),
+WAVEPORT_FETCH_WITH_GRADIENT(wp_tex1DLayered, flat, (waveport::textures::Point{x, 0.5f, 0, layer}),
                              float x, int layer)
 WAVEPORT_FETCH_WITH_GRADIENT(wp_tex2DLayered, flat, (waveport::textures::Point{x, y, 0, layer}),
                              float x, float y, int layer)

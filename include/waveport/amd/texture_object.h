@@ -79,8 +79,8 @@ static inline int waveport_settle_sampler(WaveportTexture *texture) {
   if (texture->resource.resType == hipResourceTypeLinear) sampler->filterMode = hipFilterModePoint;
   if (texture->resource.resType == hipResourceTypeMipmappedArray) sampler->normalizedCoords = 1;
   const int integers = texture->kind != hipChannelFormatKindFloat;
-  if (sampler->readMode == hipReadModeNormalizedFloat && texture->channel_bytes == 4) return 0;
-  if (!integers) sampler->readMode = hipReadModeElementType;
+  if (sampler->readMode == hipReadModeNormalizedFloat && (!integers || texture->channel_bytes == 4))
+    return 0;
   if (integers && sampler->readMode == hipReadModeElementType &&
       sampler->filterMode == hipFilterModeLinear)
     return 0;
@@ -89,7 +89,7 @@ static inline int waveport_settle_sampler(WaveportTexture *texture) {
   for (int axis = 0; axis < 3; axis++) {
     if (sampler->addressMode[axis] == hipAddressModeBorder)
       texture->plain = 0;
-    else if (!sampler->normalizedCoords)
+    else if (!texture->given_sampler.normalizedCoords)
       sampler->addressMode[axis] = hipAddressModeClamp;
   }
   return 1;

@@ -1,5 +1,5 @@
 // A texture unit in software. The arithmetic follows what an H100 was seen to do: a normalised
-// coordinate is cut to 21 bits, a position is rounded to 1/256 of a texel, and each texel's weight
+// coordinate is cut to 21 or 22 bits, a position is rounded to 1/256 of a texel, and each texel's weight
 // is a whole number of 256ths.
 #pragma once
 #ifdef __HIP__
@@ -128,7 +128,7 @@ WAVEPORT_DEVICE int position(float x, int size, hipTextureAddressMode mode, bool
   if (x != x) x = 0;
   x = __builtin_fminf(__builtin_fmaxf(x, -2), normalised ? 2 : size + 1);
   if (!normalised) return __builtin_floorf(x * 512);
-  constexpr int bits = 21;
+  const int bits = size > 8192 ? 22 : 21;
   int fixed = __builtin_floorf(x * (1 << bits));
   if (repeats) fixed &= (2 << bits) - 1;
   return static_cast<long long>(fixed) * size >> (bits - 9);
