@@ -1,0 +1,122 @@
+// A recursive-descent reader that accepts anything: what it does not know is a simple statement.
+#include "port/progress/statement.h"
+
+// A chain of `else if` nests without brackets, so the lexer's limit does not bound it.
+enum { MAX_DEPTH = 256 };
+
+typedef struct {
+  Program *program;
+  const Token *next, *end;
+} Reader;
+
+static Statement *read_statement(Reader *reader, Statement *parent, unsigned depth);
+
+static Statement *read_block(Program *program, const Token *open, Statement *parent,
+                             unsigned depth) {
+  Statement *block = program_allocate(program, sizeof *block), **link = &block->child;
+  *block = (Statement){STATEMENT_BLOCK, {open, token_skip(open)}, .parent = parent};
+  Reader reader = {program, open + 1, token_inside(open).end};
+  for (; reader.next < reader.end; link = &(*link)->next)
+    *link = read_statement(&reader, block, depth + 1);
+  return block;
+}
+
+static void read_head(Reader *reader, Statement *statement) {
+  reader->next += token_is(reader->next, "constexpr");
+  if (reader->next >= reader->end || !token_is(reader->next, "(")) return;
+  statement->head = statement->condition = token_inside(reader->next);
+  reader->next = token_skip(reader->next);
+  unsigned semicolons = 0;
+  for (const Token *token = statement->head.begin; token < statement->head.end;
+       token = token_skip(token))
+    if (token_is(token, ";")) {
+      if (semicolons++ == 0)
+        statement->condition.begin = token + 1;
+      else
+        statement->condition.end = token;
+    }
+}
+
+static void read_up_to(Reader *reader, const char *last) {
+  while (reader->next < reader->end && !token_is(reader->next, last))
+    reader->next = token_skip(reader->next);
+  reader->next += reader->next < reader->end;
+}
+
+static void read_simple(Reader *reader, Statement *statement, unsigned depth) {
+  read_up_to(reader, ";");
+  Statement **link = &statement->child;
+  for (const Token *token = statement->span.begin; token < reader->next && depth < MAX_DEPTH;
+       token++)
+    if (token_is(token, "{") && token_match(token) && token_in(token - 1, ") ] mutable")) {
+      *link = read_block(reader->program, token, statement, depth);
+      link = &(*link)->next;
+      token = token_match(token);
+    }
+}
+
+static Statement *read_statement(Reader *reader, Statement *parent, unsigned depth) {
+  const Token *first = reader->next;
+  bool nests = depth < MAX_DEPTH && first < reader->end;
+  if (nests && token_is(first, "{")) {
+    reader->next = token_skip(first);
+    return read_block(reader->program, first, parent, depth);
+  }
+  Statement *statement = program_allocate(reader->program, sizeof *statement);
+  *statement = (Statement){.span.begin = first, .parent = parent};
+  if (nests && token_in(first, "if switch for while")) {
+    statement->kind = token_is(first, "if")       ? STATEMENT_IF
+                      : token_is(first, "switch") ? STATEMENT_SWITCH
+                                                  : STATEMENT_LOOP;
+    reader->next++;
+    read_head(reader, statement);
+    statement->child = read_statement(reader, statement, depth + 1);
+    if (statement->kind == STATEMENT_IF && token_is(reader->next, "else")) {
+      reader->next++;
+      statement->child->next = read_statement(reader, statement, depth + 1);
+    }
+  } else if (nests && token_is(first, "do")) {
+    statement->kind = STATEMENT_LOOP;
+    reader->next++;
+    statement->child = read_statement(reader, statement, depth + 1);
+    reader->next += token_is(reader->next, "while");
+    read_head(reader, statement);
+    reader->next += token_is(reader->next, ";");
+  } else if (nests && (token_is(first, "case") || token_is(first + 1, ":"))) {
+    statement->kind = STATEMENT_LABEL;
+    read_up_to(reader, ":");
+    if (token_is(first, "case")) statement->condition = (Span){first + 1, reader->next - 1};
+  } else {
+    read_simple(reader, statement, depth);
+  }
+  statement->span.end = reader->next;
+  return statement;
+}
+
+const Statement *statement_body(Program *program, const Function *function) {
+  Statement *body = g_hash_table_lookup(program->bodies, function);
+  if (!body) {
+    body = read_block(program, function->body, NULL, 0);
+    g_hash_table_insert(program->bodies, (void *)function, body);
+  }
+  return body;
+}
+
+const Statement *statement_at(const Statement *root, const Token *token) {
+  for (const Statement *child = root->child; child;)
+    if (span_holds(child->span, token)) {
+      root = child;
+      child = child->child;
+    } else {
+      child = child->next;
+    }
+  return root;
+}
+
+bool statement_leaves(const Statement *statement) {
+  if (statement->kind != STATEMENT_BLOCK)
+    return token_in(statement->span.begin, "return break continue goto");
+  const Statement *last = statement->child;
+  while (last && last->next) last = last->next;
+  return last && statement_leaves(last);
+}

@@ -1,0 +1,100 @@
+// A wave that waits in one branch never gets to another. So a wait hangs if the thread that would
+// end it is in the same wave and has yet to act. If that thread is in the wave's other warp, giving
+// each warp a wave cures it. If it is in the same warp, nothing does.
+#include "port/progress/guards.h"
+#include "port/progress/hazards.h"
+
+// Bounds the pairs of events that are compared in one kernel.
+enum { MAX_PAIRS = 1 << 20 };
+
+// Whether a loop holds both events, so that the earlier one also comes after the later.
+static bool share_a_loop(const Event *a, const Event *b) {
+  for (const Frame *frame = a->frame; frame; frame = frame->caller) {
+    const Token *other = event_token_in(b, frame);
+    if (!other) continue;
+    const Statement *around = statement_at(statement_body(frame->program, frame->function), other);
+    for (; around; around = around->parent)
+      if (around->kind == STATEMENT_LOOP && span_holds(around->span, event_token_in(a, frame)))
+        return true;
+  }
+  return false;
+}
+
+// How close to a waiting thread the writer that it depends on can be.
+static Variation distance_to_writer(const Event *wait, const Event *write) {
+  Variation split = guards_split(wait, write);
+  if (split || guards_exclusive(wait, write)) return split;
+  // The writer passes through the wait too. If it writes first, its whole wave has then written.
+  if (write < wait && (!share_a_loop(wait, write) || write->guard == wait->guard))
+    return VARIES_NOT;
+  // Otherwise threads form a chain, unless they all wait for the same thing from another block.
+  Variation awaited = frame_variation(wait->frame, wait->test);
+  if (!awaited || guards_crowd(wait) == CROWD_ONE_IN_WAVE) return VARIES_NOT;
+  Crowd writers = guards_crowd(write);
+  if (writers == CROWD_ONE_IN_WAVE && !wait->object.in_shared_memory) return VARIES_NOT;
+  if (writers != CROWD_SEVERAL_IN_WARP || guards_crowd(wait) == CROWD_ONE_IN_WARP)
+    return VARIES_BY_WARP;
+  return awaited;
+}
+
+static bool barrier_between(const Event *first, const Event *last) {
+  for (const Event *event = first; event < last; event++)
+    if (event->kind == EVENT_BARRIER && !event->guard) return true;
+  return false;
+}
+
+// How closely the event depends on another of its kernel's.
+static Variation dependence(const Event *event, const Event *other) {
+  switch (event->kind) {
+  case EVENT_BARRIER: return other->kind == EVENT_BARRIER ? guards_split(event, other) : VARIES_NOT;
+  case EVENT_AWAIT:
+    return other->kind == EVENT_ARRIVE &&
+                   (!event->object.name || !other->object.name || event_same_object(event, other))
+               ? guards_split(event, other)
+               : VARIES_NOT;
+  default:
+    // A write on the far side of a barrier sets the flag up or resets it.
+    if (other->kind != EVENT_WRITE || !event_same_object(event, other) ||
+        barrier_between(MIN(event, other), MAX(event, other)))
+      return VARIES_NOT;
+    return distance_to_writer(event, other);
+  }
+}
+
+static void judge(const Event *event, Variation closest, GArray *reasons) {
+  bool is_barrier = event->kind == EVENT_BARRIER;
+  if (closest == VARIES_BY_WARP)
+    hazard_needs_own_wave(reasons, event,
+                          is_barrier ? "warps reach the block's barrier from different branches"
+                                     : "one warp waits here for another");
+  else if (closest == VARIES_BY_LANE && is_barrier)
+    hazard_refuse(event, "divergent-barrier",
+                  "End the branch before the barrier, and branch again after it.",
+                  "lanes of one warp can reach the block's barrier from different branches, which "
+                  "an AMD wave counts as two barriers");
+  else if (closest == VARIES_BY_LANE)
+    hazard_refuse(
+        event, "lane-wait",
+        "Give the waiting and the awaited work to different warps, or poll and work in one "
+        "loop that runs while __any_sync finds an unfinished lane.",
+        "a lane can wait here for another lane of its warp, which never runs meanwhile on "
+        "AMD");
+}
+
+void waits_check(const Trace *trace, GArray *reasons) {
+  unsigned pairs = 0;
+  for (unsigned i = 0; i < trace->events->len; i++) {
+    const Event *event = trace_event(trace, i);
+    if (event->kind == EVENT_NAMED_BARRIER)
+      hazard_needs_own_wave(reasons, event, "only some warps meet at this named barrier");
+    if (event->kind != EVENT_WAIT && event->kind != EVENT_AWAIT &&
+        (event->kind != EVENT_BARRIER || !event->guard))
+      continue;
+    Variation closest = VARIES_NOT;
+    for (unsigned j = 0; j < trace->events->len && pairs++ < MAX_PAIRS; j++) {
+      Variation distance = dependence(event, trace_event(trace, j));
+      closest = MAX(closest, distance);
+    }
+    judge(event, closest, reasons);
+  }
+}
