@@ -8,7 +8,7 @@
 #include <glib/gstdio.h>
 
 enum {
-  FINALISTS = 6,
+  FINALISTS = 10, SHORTLISTED = 6,
   FINAL_ROUNDS = 3,
   ESTIMATED_TRIALS = 24, // The virtual GPU is slow, and its ranking is only a short list.
   HARMLESS_SPILL = 128,  // Bytes a thread.
@@ -136,7 +136,7 @@ static void pick_finalists(Job *job) {
   g_ptr_array_sort(ranked, by_cost);
   g_ptr_array_set_size(job->finalists, 0);
   g_ptr_array_add(job->finalists, original_of(job));
-  for (unsigned i = 0; i < MIN(ranked->len, FINALISTS); i++) {
+  for (unsigned i = 0; i < MIN(ranked->len, job->estimated ? SHORTLISTED : FINALISTS); i++) {
     double cost = candidate_cost(ranked->pdata[i], 0.5);
     bool close = job->estimated || cost <= drop_ratio * candidate_cost(ranked->pdata[0], 0.5);
     if (isfinite(cost) && close) g_ptr_array_add(job->finalists, ranked->pdata[i]);
@@ -148,6 +148,8 @@ static bool hold_finals(Engine *engine, GError **error) {
   Job *job = engine->job;
   pick_finalists(job);
   if (job->estimated) return true;
+  if (job->mode->begin_finals && job->mode->begin_finals(job))
+    for (unsigned i = 0; i < job->trials->len; i++) discard_code(job->trials->pdata[i]);
   parallel_for(job->finalists->len, job->spec->jobs, NULL, rebuild, job);
   RunPlan plan = {job->mode->final_samples, 0, 3 * engine->timeout};
   for (unsigned turn = 0; turn < FINAL_ROUNDS * job->finalists->len; turn++) {

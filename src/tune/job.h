@@ -64,6 +64,8 @@ typedef struct {
   bool (*open)(Job *job, Candidate *original, GError **error);
   void (*build)(Job *job, Candidate *candidate); // Called from several threads at once.
   bool (*run)(Job *job, Candidate *candidate, RunPlan plan, GError **error);
+  // Returns whether finalists need a different build from the search's. May be NULL.
+  bool (*begin_finals)(Job *job);
   void (*describe)(const Job *job, Section *setup, Report *report);
   void (*close)(Job *job);
 } Mode;

@@ -14,7 +14,8 @@ typedef struct {
   Arguments *arguments;
   GAsyncQueue *compilers; // Idle workers that have NVRTC loaded.
   bool offline;           // The compiler is nvcc or hipcc, and not NVRTC.
-  Candidate *original, *helpers;
+  bool screened; // NVRTC built the search's candidates.
+ Candidate *original, *helpers;
   bool started; // job->runner has its context.
   bool ready;   // It has its buffers too.
 } State;
@@ -43,17 +44,16 @@ static char *compile_with_nvrtc(Job *job, Candidate *candidate, const char *sour
   for (unsigned i = 0; i < flags->len; i++)
     if (!g_str_has_prefix(flags->pdata[i], "-O"))
       json_array_append_new(options, report_string(flags->pdata[i]));
-  g_autofree char *library = g_build_filename(root, "lib64/libnvrtc.so", NULL);
-  if (!g_file_test(library, G_FILE_TEST_EXISTS))
-    g_strlcpy(library + strlen(root), "/lib/libnvrtc.so", sizeof "/lib/libnvrtc.so");
+  g_autofree char *wide = g_build_filename(root, "lib64", NULL);
+  g_autofree char *library = g_build_filename(root, g_file_test(wide, G_FILE_TEST_IS_DIR) ? "lib64" : "lib", "libnvrtc.so", NULL);
   json_t *request = json_pack("{ss ss so ss ss so si}", "do", "compile", "library", library,
                               "source", report_string(source), "kernel", kernel, "output",
                               candidate->code, "options", options, "timeout", SETUP_SECONDS);
 
-  // The driver's cache would answer without the log that gives the resources.
+  
   Worker *worker = g_async_queue_try_pop(state->compilers);
   if (!worker)
-    worker = worker_start(NULL, (const char *[]){"CUDA_CACHE_DISABLE=1", NULL}, "/dev/null", NULL);
+    worker = worker_start(NULL, NULL, "/dev/null", NULL);
   g_autoptr(json_t) reply = worker ? worker_ask(worker, request) : request;
   if (message_flag(reply, "last")) g_clear_pointer(&worker, worker_stop);
   if (worker) g_async_queue_push(state->compilers, worker);
@@ -244,7 +244,7 @@ static bool open_kernel(Job *job, Candidate *original, GError **error) {
   const TuneSpec *spec = job->spec;
   State *state = job->state = g_new0(State, 1);
   *state = (State){.compilers = g_async_queue_new_full((GDestroyNotify)worker_stop),
-                   .offline = job->vendor == VENDOR_AMD,
+                   .offline = job->vendor == VENDOR_AMD || spec->no_nvrtc,
                    .original = original,
                    .helpers = candidate_new(0)};
   if (!(state->grid = space_expression(job->space, spec->grid, error)) ||
@@ -259,6 +259,14 @@ static bool open_kernel(Job *job, Candidate *original, GError **error) {
   return prepare(job, original, error);
 }
 
+// NVRTC's code differs a little from nvcc's, and what is chosen must be what the user will build.
+static bool begin_finals(Job *job) {
+  State *state = job->state;
+  state->screened = !state->offline;
+  state->offline = true;
+  return state->screened;
+}
+
 static void describe(const Job *job, Section *setup, Report *report) {
   (void)report;
   const State *state = job->state;
@@ -267,7 +275,8 @@ static void describe(const Job *job, Section *setup, Report *report) {
                   job->spec->block);
   for (unsigned i = 0; i < job->spec->arguments->len; i++)
     g_string_append_printf(call, "%s%s", i ? ", " : "", (char *)job->spec->arguments->pdata[i]);
-  report_row(setup, "ss", "compiler", state->offline ? job->toolchain->compiler : "NVRTC");
+  report_row(setup, "ss", "compiler", job->toolchain->compiler);
+ if (state->screened) report_row(setup, "ss", "screening", "NVRTC, for all but the finals");
   report_row(setup, "ss", "launch", g_string_append_c(call, ')')->str);
   report_row(setup, "ss", "check", "every buffer, element by element, on random inputs");
   if (!job->estimated)
@@ -293,5 +302,5 @@ const Mode kernel_mode = {.samples = 5,
                           .open = open_kernel,
                           .build = build,
                           .run = run,
-                          .describe = describe,
+                          .begin_finals = begin_finals, .describe = describe,
                           .close = close_kernel};

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 static struct {
+  int (*Version)(int *major, int *minor);
   int (*CreateProgram)(void **program, const char *text, const char *name, int, void *, void *);
   int (*AddNameExpression)(void *program, const char *expression);
   int (*CompileProgram)(void *program, int count, char **options);
@@ -23,9 +24,16 @@ static bool load(const char *path) {
   void *library = dlopen(path, RTLD_NOW);
 #define FIND(name) (nvrtc.name = dlsym(library, "nvrtc" #name))
   // Compiling yields to the worker that times kernels.
-  return library && nice(5) >= 0 && FIND(CreateProgram) && FIND(AddNameExpression) &&
+  return library && nice(5) >= 0 && FIND(Version) && FIND(CreateProgram) && FIND(AddNameExpression) &&
          FIND(CompileProgram) && FIND(GetLoweredName) && FIND(GetProgramLogSize) &&
          FIND(GetProgramLog) && FIND(GetCUBINSize) && FIND(GetCUBIN) && FIND(DestroyProgram);
+}
+
+// The cache starts the driver, and answers without the log that gives a kernel's resources.
+static bool has_cache(void) {
+  int major = 0, minor = 0;
+  nvrtc.Version(&major, &minor);
+  return major * 100 + minor >= 1209;
 }
 
 static bool save_code(void *program, const char *path) {
@@ -46,12 +54,13 @@ json_t *serve_compile(const json_t *request) {
     return message_status("unbuilt", "NVRTC is not available");
 
   const json_t *list = json_object_get(request, "options");
-  g_autofree char **options = g_new(char *, json_array_size(list));
-  for (size_t i = 0; i < json_array_size(list); i++)
-    options[i] = (char *)json_string_value(json_array_get(list, i));
+  size_t count = json_array_size(list);
+  g_autofree char **options = g_new(char *, count + 1);
+  for (size_t i = 0; i < count; i++) options[i] = (char *)json_string_value(json_array_get(list, i));
+  if (has_cache()) options[count++] = "--no-cache";
   const char *symbol = "";
   if (*kernel) nvrtc.AddNameExpression(program, kernel);
-  bool built = !nvrtc.CompileProgram(program, json_array_size(list), options) &&
+  bool built = !nvrtc.CompileProgram(program, count, options) &&
                (!*kernel || !nvrtc.GetLoweredName(program, kernel, &symbol)) &&
                save_code(program, message_text(request, "output"));
 

@@ -115,7 +115,7 @@ static bool execute(const Job *job, Candidate *candidate, double timeout, Proces
 
   g_autofree char *refusal = text_after(result->err, "waveport probe: launch: ");
   g_autofree char *fault = text_after(result->err, "waveport probe: fault: ");
-  g_autofree char *complaint = text_after(result->err, "error: ");
+  g_autofree char *complaint = result->status ? log_complaint(result->err) : NULL;
   if (result->timed_out || (launcher->len && result->status == TIMEOUT_STATUS))
     candidate_fail(candidate, CANDIDATE_HUNG, "it ran past the time limit of %s s", limit);
   else if (fault)
@@ -124,7 +124,7 @@ static bool execute(const Job *job, Candidate *candidate, double timeout, Proces
     candidate_fail(candidate, CANDIDATE_PRUNED, "a launch failed: %s", refusal);
   else if (result->status)
     candidate_fail(candidate, CANDIDATE_CRASHED, "it ended with status %d%s%s", result->status,
-                   complaint ? ": " : "", complaint ? complaint : "");
+                   *complaint ? ": " : "", complaint);
   return true;
 }
 

@@ -27,7 +27,7 @@ static char *problem_checksum(const Job *job) {
   const TuneSpec *spec = job->spec;
   g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
   g_autofree char *original = space_describe(job->space, job->space->original), *expected = NULL;
-  g_autofree char *numbers = g_strdup_printf("%g %d", spec->tolerance, spec->warm_cache);
+  g_autofree char *numbers = g_strdup_printf("%g %d %d", spec->tolerance, spec->warm_cache, spec->no_nvrtc);
   if (spec->expect) g_file_get_contents(spec->expect, &expected, NULL, NULL);
   const char *const texts[] = {sources_checksum(job->sources),
                                job->device,

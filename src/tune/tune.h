@@ -12,7 +12,7 @@ typedef struct {
   char *kernel, *grid, *block, *shared;
   char *expect, *ignore, *time, *header, *results;
   double tolerance, timeout, budget, trials, jobs;
-  bool exhaustive, warm_cache, fresh, list;
+  bool exhaustive, no_nvrtc, warm_cache, fresh, list;
   GPtrArray *words; // A command line that gives the same problem, less its search's limits.
 } TuneSpec;
 

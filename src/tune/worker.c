@@ -63,16 +63,22 @@ void worker_stop(Worker *worker) {
   g_free(worker);
 }
 
+char *log_complaint(const char *log) {
+  g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
+  const char *last = "", *mention = NULL;
+  for (char **line = lines; *line; line++) {
+    if (strstr(*line, "error: ")) mention = strstr(*line, "error: ") + strlen("error: ");
+    if (**line && !g_str_has_prefix(*line, "waveport")) last = *line;
+  }
+  return g_strdup(mention ? mention : last);
+}
+
 static json_t *report_death(Worker *worker) {
   g_subprocess_wait(worker->child, NULL, NULL);
   g_autofree char *log = NULL;
-  const char *why = g_file_get_contents(worker->log, &log, NULL, NULL) ? g_strchomp(log) : "";
-  const char *mention = g_strrstr(why, "error: "), *last_line = strrchr(why, '\n');
-  why = mention ? mention + strlen("error: ") : last_line ? last_line + 1 : why;
-  if (!*why && g_subprocess_get_if_signaled(worker->child))
-    why = g_strsignal(g_subprocess_get_term_sig(worker->child));
-  json_t *reply = *why ? message_status("crashed", "%.*s", (int)strcspn(why, "\n"), why)
-                       : message_status("crashed", "it ended without a word");
+  g_autofree char *why = log_complaint(g_file_get_contents(worker->log, &log, NULL, NULL) ? log : "");
+  bool killed = g_subprocess_get_if_signaled(worker->child);
+  json_t *reply = message_status("crashed", "%s", *why ? why : killed ? g_strsignal(g_subprocess_get_term_sig(worker->child)) : "it ended without a word");
   json_object_set_new(reply, "last", json_true());
   return reply;
 }

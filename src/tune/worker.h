@@ -39,6 +39,9 @@ static inline bool message_flag(const json_t *message, const char *key) {
 // Makes the reply {"status": status, "detail": ...}.
 json_t *message_status(const char *status, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+// The last error in what a process wrote to stderr, or else its last line. The caller frees it.
+char *log_complaint(const char *log);
+
 // What a worker does. Each returns the reply.
 json_t *serve_compile(const json_t *request);
 json_t *serve_open(const json_t *request);
