@@ -52,13 +52,11 @@ static int run(const Invocation *invocation) {
     tune_serve();
     return EXIT_DONE;
   }
-  if (invocation->arch_count > 1)
-    return cli_complain("tune takes one architecture a run. The header keeps the choice of each");
   g_autoptr(GError) error = NULL;
   g_autoptr(TuneSpec) spec = tune_spec_new();
   g_autoptr(Report) report = report_new("tune");
   if (!read_spec(invocation, spec, &error) ||
-      !tune_run(spec, invocation->arch_count ? invocation->archs[0] : NULL, report, &error))
+      !tune_run(spec, invocation->archs, invocation->arch_count, report, &error))
     return cli_fail(error);
   return cli_finish(invocation, report);
 }

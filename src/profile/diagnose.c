@@ -92,13 +92,27 @@ static const char *finding_kernel(const Finding *finding) {
   return json_string_value(json_object_get(finding->extra, "kernel"));
 }
 
+// Counters show a symptom, and a review may name its cause more exactly.
+static bool explains(const char *cause, const char *symptom) {
+  static const char *const causes[][2] = {
+      {"slow-dimension", "uncoalesced-access"},   {"naive-transpose", "uncoalesced-access"},
+      {"array-of-structs", "uncoalesced-access"}, {"register-spill", "local-array"},
+      {"global-accumulation", "data-reuse"},      {"slow-reduction", "divergent-branch"},
+      {"divergent-branch", "slow-reduction"},     {"slow-reduction", "barrier-stall"},
+      {"needless-barrier", "barrier-stall"},      {"partial-wave", "block-size"},
+      {"sync-in-loop", "tiny-launches"},          {"allocation-in-loop", "host-gaps"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+    if (g_str_equal(cause, causes[i][0]) && g_str_equal(symptom, causes[i][1])) return true;
+  return g_str_equal(cause, symptom);
+}
+
 // The review's finding of the same fault in the same kernel.
 static const Finding *find_source(const Report *review, const Fault *fault) {
   for (unsigned i = 0; review && i < review->findings->len; i++) {
     const Finding *finding = review->findings->pdata[i];
     g_autofree char *kernel =
         finding_kernel(finding) ? profile_short_name(finding_kernel(finding)) : NULL;
-    if (g_str_equal(finding->rule, fault->rule) &&
+    if (explains(finding->rule, fault->rule) &&
         (!kernel || !fault->kernel || g_str_equal(kernel, fault->kernel->short_name)))
       return finding;
   }

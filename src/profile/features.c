@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-static bool is_matrix(const Metrics *m) { return m->tensor_busy >= 0.05; }
+static bool is_matrix(const Metrics *m) { return m->tensor_busy >= 0.02; }
 
 // It does much arithmetic on tiles in shared memory, as a matrix product does.
 static bool is_tiled(const Metrics *m) {
   return is_matrix(m) || (m->shared_bytes >= 2048 && ratio(m->flops, m->dram_bytes) >= 20);
 }
 
-static bool lacks_matrix(const Metrics *m) { return is_tiled(m) && m->tensor_busy < 0.01; }
+static bool lacks_matrix(const Metrics *m) { return is_tiled(m) && m->tensor_busy < 0.005; }
 static bool lacks_wgmma(const Metrics *m) { return is_matrix(m) && m->wgmma == 0; }
 static bool lacks_tcgen05(const Metrics *m) { return is_matrix(m) && m->tcgen05 == 0; }
 static bool lacks_tma(const Metrics *m) { return is_tiled(m) && m->tma == 0; }

@@ -91,7 +91,17 @@ static char *demangle(const char *name) {
   return g_utf8_make_valid(plain, -1);
 }
 
-char *profile_short_name(const char *name) { return shorten(name, true); }
+// CUTLASS launches everything through wrappers, which are known by their first template argument.
+char *profile_short_name(const char *name) {
+  static const char *const wrappers[] = {"Kernel", "Kernel2", "device_kernel", NULL};
+  g_autofree char *bare = shorten(name, true);
+  const char *argument = strchr(name, '<');
+  if (!argument || !g_strv_contains(wrappers, bare)) return g_steal_pointer(&bare);
+  g_autofree char *inner = g_strndup(argument + 1, strcspn(argument + 1, "<>,"));
+  return g_ascii_isalpha(*inner) && strlen(inner) > strlen("unsigned long long")
+             ? shorten(inner, true)
+             : g_steal_pointer(&bare);
+}
 
 ProfileKernel *profile_kernel(Profile *profile, const char *name, double blocks, double threads) {
   g_autofree char *plain = demangle(name), *stem = shorten(plain, false);
@@ -101,7 +111,7 @@ ProfileKernel *profile_kernel(Profile *profile, const char *name, double blocks,
 
   kernel = g_new(ProfileKernel, 1);
   *kernel = (ProfileKernel){.name = g_strdup(plain),
-                            .short_name = shorten(plain, true),
+                            .short_name = profile_short_name(plain),
                             .blocks = blocks,
                             .threads = threads,
                             .flat = true,

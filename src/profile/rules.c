@@ -14,6 +14,12 @@ static double memory_pressure(const Metrics *m) {
   return either(fmax(m->memory_busy, 0.9 - m->compute_busy), 0.5);
 }
 
+// What ending a waste gains, where the wasteful unit is that busy: no more than until arithmetic
+// becomes the limit.
+static double relief(const Metrics *m, double waste, double level) {
+  return isnan(waste) ? NAN : fmin(waste * level, level - m->compute_busy + 0.05);
+}
+
 static double lanes(const Diagnosis *d) {
   if (d->profile->device.arch) return d->profile->device.arch->lanes;
   return d->profile->exports & (EXPORT_NCU | EXPORT_NSYS) ? 32 : 64;
@@ -50,25 +56,32 @@ const char *kernel_bound(const ProfileKernel *kernel) {
 }
 
 static void uncoalesced_access(Diagnosis *d, const Metrics *m) {
-  double gain = m->access_waste * memory_pressure(m);
+  double gain = relief(m, m->access_waste, memory_pressure(m));
   if (!(m->access_waste >= 0.3 && gain >= noticeable)) return;
   bool loads = m->load_waste >= 0.3, stores = m->store_waste >= 0.3;
-  const char *fix =
-      "Make neighbouring threads touch neighbouring addresses: let threadIdx.x run along the "
-      "contiguous dimension, or turn an array of structures into a structure of arrays.";
-  if (loads != stores && !d->kernel->flat)
-    fix = "One side is contiguous and the other strided, as in a transpose: pass each tile through "
-          "shared memory, so that both are coalesced.";
+  const char *what = loads == stores ? loads ? "loads and stores" : "accesses"
+                     : loads         ? "loads"
+                                     : "stores";
+  const char *
+      cause = "",
+     *fix = "Make neighbouring threads touch neighbouring addresses, as with a "
+            "structure of arrays, or read whole tiles into shared memory and pick from them there.";
+  if (loads && stores && !d->kernel->flat) {
+    cause = ", as when threadIdx.x walks the slow dimension";
+    fix = "Swap the roles of x and y, so that threadIdx.x runs along the contiguous dimension.";
+  } else if (loads != stores && !(m->loads > 2 * m->stores) && !d->kernel->flat) {
+    cause = ", as in a naive transpose";
+    fix = "Pass each tile through shared memory, so that both its loads and its stores are "
+          "coalesced.";
+  }
   fault_add(d, "uncoalesced-access", gain, fix,
-            "has uncoalesced global %s: %.0f%% of the bytes that it moves are not used",
-            loads == stores ? loads ? "loads and stores" : "accesses"
-            : loads         ? "loads"
-                            : "stores",
-            100 * m->access_waste);
+            "has uncoalesced global %s%s: %.0f%% of the bytes that it moves are not used", what,
+            cause, 100 * m->access_waste);
 }
 
 static void bank_conflict(Diagnosis *d, const Metrics *m) {
-  double gain = m->shared_waste * either(m->shared_busy, either(m->l1_busy, memory_pressure(m)));
+  double gain =
+      relief(m, m->shared_waste, either(m->shared_busy, either(m->l1_busy, memory_pressure(m))));
   if (!(m->shared_waste >= 0.25 && gain >= noticeable)) return;
   fault_add(d, "bank-conflict", gain,
             "Pad the shared array's rows by one element, or XOR the column with the row, so that "
@@ -82,7 +95,7 @@ static void local_memory(Diagnosis *d, const Metrics *m) {
       "index is a constant, or move the array to shared memory.";
   static const char spill_fix[] = "Loosen __launch_bounds__ or the register cap, or keep fewer "
                                   "values live by giving each thread a smaller tile.";
-  double gain = m->local_share * memory_pressure(m);
+  double gain = relief(m, m->local_share, memory_pressure(m));
   if (gain >= noticeable)
     fault_add(d, m->spills > 0 ? "register-spill" : "local-array", gain,
               m->spills > 0 ? spill_fix : array_fix,
@@ -112,13 +125,21 @@ static void contended_atomics(Diagnosis *d, const Metrics *m) {
 }
 
 static void repeated_stores(Diagnosis *d, const Metrics *m) {
+  static const char fix[] = "Accumulate in a register and store once after the loop. Mark the "
+                            "pointers __restrict__, so that the compiler may do the same.";
+  // The details page counts no stores. But if loads hit in L1, it is stores that keep L2 busy.
+  if (isnan(m->stores) && m->l2_busy >= busy && m->l1_hits >= 0.7 && m->dram_busy < 0.25 &&
+      !(m->local_share >= 0.3) && !(m->access_waste >= 0.3))
+    fault_add(d, "global-accumulation", m->l2_busy - m->dram_busy, fix,
+              "keeps L2 %.0f%% busy though it hits in L1 and hardly uses DRAM, as when a loop "
+              "stores to the same global address. The raw page would confirm it",
+              100 * m->l2_busy);
+
   // What reached DRAM, and what L2 may still hold, is all that the kernel really produced.
   double produced = m->dram_written + either(d->profile->device.l2_bytes, 64e6);
   double times = ratio(m->store_bytes * (1 - either(m->store_waste, 0)), produced);
   if (!(times >= 4 && ratio(m->stores, warps(d)) >= 4)) return;
-  fault_add(d, "global-accumulation", (1 - 1 / times) * memory_pressure(m),
-            "Accumulate in a register and store once after the loop. Mark the pointers "
-            "__restrict__, so that the compiler may do the same.",
+  fault_add(d, "global-accumulation", (1 - 1 / times) * memory_pressure(m), fix,
             "stores to the same global addresses over and over: %.0f stores a warp, and %.0f MB "
             "stored for %.0f MB that reach DRAM",
             ratio(m->stores, warps(d)), m->store_bytes / 1e6, m->dram_written / 1e6);

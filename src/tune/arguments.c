@@ -118,11 +118,10 @@ static bool parse_buffer(const Space *space, const ElementType *type, const char
   if (!space_constant(space, size, &count, error)) return false;
   if (count < 1 || count > G_MAXUINT32 - (1 << 20))
     return fail(error, "a buffer has from 1 to about 2^32 elements, not %" G_GINT64_FORMAT, count);
-  json_object_update_new(buffer,
-                         json_pack("{sI ss si sf si si}", "bytes", (json_int_t)count * type->size,
-                                   "kind", type->kind, "size", type->size, "tolerance",
-                                   isnan(tolerance) ? type->tolerance : tolerance, "low", 0, "high",
-                                   type->tolerance ? 1 : 100));
+  json_object_update_new(
+      buffer, json_pack("{sI ss sf si si}", "bytes", (json_int_t)count * type->size, "kind",
+                        type->kind, "tolerance", isnan(tolerance) ? type->tolerance : tolerance,
+                        "low", 0, "high", type->tolerance ? 1 : 100));
   g_auto(GStrv) words = NULL;
   if (close[1 + strspn(close + 1, " \t")] && !g_shell_parse_argv(close + 1, NULL, &words, error))
     return false;
@@ -141,6 +140,7 @@ static bool parse_argument(Arguments *arguments, const char *text, const Space *
   if (!type)
     return fail(error,
                 "expected a type such as float, half, int or uint8_t, then [COUNT] or a value");
+  json_object_set_new(buffer, "size", json_integer(type->size));
   return *text == '[' ? parse_buffer(space, type, text, tolerance, buffer, error)
                       : parse_scalar(space, type, text, &arguments->scalars[index], error);
 }

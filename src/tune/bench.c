@@ -111,10 +111,11 @@ static void upload_file(const Buffer *buffer, DeviceAddress to, const char *path
 
 static void create_buffer(Buffer *buffer, const json_t *description) {
   buffer->bytes = message_number(description, "bytes");
+  buffer->size = message_number(description, "size");
   if (!buffer->bytes) return;
   buffer->span = (buffer->bytes + 15) / 16 * 16 + 2 * MARGIN;
   buffer->kind = (unsigned char)*message_text(description, "kind");
-  buffer->size = message_number(description, "size");
+
   buffer->tolerance = message_number(description, "tolerance");
   buffer->scratch = message_flag(description, "scratch");
   TRY(allocate(&buffer->live, buffer->span));
@@ -220,6 +221,23 @@ static void learn_expected(Buffer *buffer, const char *path) {
   measure_scale(buffer);
 }
 
+// Returns the reply for arguments that do not fit the kernel, or NULL.
+static json_t *check_signature(const json_t *launch) {
+  g_autoptr(GArray) sizes =
+      driver_parameters(&bench.driver, bench.original.function, message_text(launch, "code"),
+                        message_text(launch, "symbol"));
+  if (sizes && sizes->len != bench.argument_count)
+    return message_status("pruned", "the kernel takes %u arguments, and %u are given", sizes->len,
+                          bench.argument_count);
+  for (unsigned i = 0; sizes && i < sizes->len; i++) {
+    size_t given = bench.buffers[i].span ? sizeof(DeviceAddress) : (size_t)bench.buffers[i].size;
+    if (given != g_array_index(sizes, size_t, i))
+      return message_status("pruned", "argument %u takes %zu bytes, and what is given has %zu",
+                            i + 1, g_array_index(sizes, size_t, i), given);
+  }
+  return NULL;
+}
+
 json_t *serve_prepare(const json_t *request) {
   const json_t *arguments = json_object_get(request, "arguments");
   bench.argument_count = MIN(json_array_size(arguments), MOST_ARGUMENTS);
@@ -232,6 +250,8 @@ json_t *serve_prepare(const json_t *request) {
     create_buffer(&bench.buffers[i], json_array_get(arguments, i));
   restore(true);
   load_launch(&bench.original, json_object_get(request, "launch"));
+  json_t *misfit = bench.failure ? NULL : check_signature(json_object_get(request, "launch"));
+  if (misfit) return misfit;
   enqueue(&bench.original);
   await_seconds();
 

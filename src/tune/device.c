@@ -57,14 +57,11 @@ static bool open_virtual(Job *job, GError **error) {
   return open_library(job, VENDOR_AMD, "libamdhip64.so.7", error);
 }
 
-static bool choose_amd(Job *job, const Arch *arch, GError **error) {
+static bool choose_amd(Job *job, GError **error) {
   if (!(job->toolchain = toolchain_find(VENDOR_AMD, error))) return false;
   g_autoptr(GError) why = NULL;
   if (open_real_amd(job, &why)) return true;
   if (job->spec->launcher->len) return fail(error, "the launcher reaches no GPU: %s", why->message);
-  if (arch && !g_str_equal(arch->name, virtual_arch))
-    return fail(error, "there is no %s here, and the virtual GPU is a %s", arch->name,
-                virtual_arch);
   return open_virtual(job, error);
 }
 
@@ -78,12 +75,13 @@ bool device_choose(Job *job, const Arch *arch, GError **error) {
                 "there is no NVIDIA GPU to tune on (%s). Reach one with --launcher, or use --arch "
                 "%s for an estimate on the virtual GPU",
                 why->message, virtual_arch);
-  } else if (!choose_amd(job, arch, error)) {
+  } else if (!choose_amd(job, error)) {
     if (why) g_prefix_error(error, "there is no NVIDIA GPU, and ");
     return false;
   }
   job->arch = arch_find(job->arch_name);
-  return !arch || arch == job->arch ||
+  job->target = arch ? arch->name : job->arch_name;
+  return !arch || arch == job->arch || job->estimated ||
          fail(error, "--arch is %s, but the GPU is %s (%s)", arch->name, job->device,
               job->arch_name);
 }

@@ -1,5 +1,6 @@
 #include "tune/driver.h"
 
+#include "codeobj/codeobj.h"
 #include "vgpu/runtime/abi.h"
 
 #include <dlfcn.h>
@@ -80,6 +81,34 @@ int driver_allow_shared(const Driver *driver, void *function, unsigned bytes) {
   if (driver->amd || !bytes) return 0;
   int (*set)(void *, int, int) = dlsym(driver->library, "cuFuncSetAttribute");
   return set(function, MAX_DYNAMIC_SHARED, bytes);
+}
+
+static GArray *amd_parameters(const char *path, const char *symbol) {
+  GArray *sizes = g_array_new(false, false, sizeof(size_t));
+  CodeobjImages images = {0};
+  CodeobjError ignored;
+  codeobj_find_in_file(path, &images, &ignored);
+  Codeobj *object =
+      images.count ? codeobj_open(images.items->bytes, images.items->size, &ignored) : NULL;
+  const CodeobjKernel *kernel = object ? codeobj_kernel_named(object, symbol) : NULL;
+  for (size_t i = 0; kernel && i < kernel->argument_count; i++)
+    if (!g_str_has_prefix(kernel->arguments[i].kind, "hidden"))
+      g_array_append_vals(sizes, &(size_t){kernel->arguments[i].size}, 1);
+  if (object) codeobj_close(object);
+  codeobj_images_clear(&images);
+  return sizes;
+}
+
+GArray *driver_parameters(const Driver *driver, void *function, const char *path,
+                          const char *symbol) {
+  if (driver->amd) return amd_parameters(path, symbol);
+  int (*describe)(void *, size_t, size_t *, size_t *) =
+      dlsym(driver->library, "cuFuncGetParamInfo");
+  if (!describe) return NULL;
+  GArray *sizes = g_array_new(false, false, sizeof(size_t));
+  for (size_t offset, size; !describe(function, sizes->len, &offset, &size);)
+    g_array_append_val(sizes, size);
+  return sizes;
 }
 
 const char *driver_error(const Driver *driver, int number) {

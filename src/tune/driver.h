@@ -38,4 +38,9 @@ int driver_start(const Driver *driver);
 // Lets a kernel have that much dynamic shared memory.
 int driver_allow_shared(const Driver *driver, void *function, unsigned bytes);
 
+// The size of each of a kernel's parameters, as an array of size_t. `path` is its code's file.
+// Returns NULL if the driver is too old to tell.
+GArray *driver_parameters(const Driver *driver, void *function, const char *path,
+                          const char *symbol);
+
 const char *driver_error(const Driver *driver, int number);

@@ -8,7 +8,8 @@
 #include <glib/gstdio.h>
 
 enum {
-  FINALISTS = 10, SHORTLISTED = 6,
+  FINALISTS = 10,
+  SHORTLISTED = 6,
   FINAL_ROUNDS = 3,
   ESTIMATED_TRIALS = 24, // The virtual GPU is slow, and its ranking is only a short list.
   HARMLESS_SPILL = 128,  // Bytes a thread.

@@ -86,8 +86,10 @@ struct Job {
   Vendor vendor;
   const Arch *arch; // NULL for a GPU that the table lacks.
   char *arch_name, *device;
-  bool estimated;    // It is the virtual GPU.
-  char *library;     // The driver.
+  const char
+      *target;    // The architecture being tuned for: arch_name, unless the virtual GPU stands in.
+  bool estimated; // It is the virtual GPU.
+  char *library;  // The driver.
   GStrv environment; // For whatever runs on the GPU, or NULL.
   Worker *runner;    // On the GPU's machine, with the driver open. NULL after it has died.
 

@@ -14,8 +14,8 @@ typedef struct {
   Arguments *arguments;
   GAsyncQueue *compilers; // Idle workers that have NVRTC loaded.
   bool offline;           // The compiler is nvcc or hipcc, and not NVRTC.
-  bool screened; // NVRTC built the search's candidates.
- Candidate *original, *helpers;
+  bool screened;          // NVRTC built the search's candidates.
+  Candidate *original, *helpers;
   bool started; // job->runner has its context.
   bool ready;   // It has its buffers too.
 } State;
@@ -45,15 +45,14 @@ static char *compile_with_nvrtc(Job *job, Candidate *candidate, const char *sour
     if (!g_str_has_prefix(flags->pdata[i], "-O"))
       json_array_append_new(options, report_string(flags->pdata[i]));
   g_autofree char *wide = g_build_filename(root, "lib64", NULL);
-  g_autofree char *library = g_build_filename(root, g_file_test(wide, G_FILE_TEST_IS_DIR) ? "lib64" : "lib", "libnvrtc.so", NULL);
+  g_autofree char *library = g_build_filename(
+      root, g_file_test(wide, G_FILE_TEST_IS_DIR) ? "lib64" : "lib", "libnvrtc.so", NULL);
   json_t *request = json_pack("{ss ss so ss ss so si}", "do", "compile", "library", library,
                               "source", report_string(source), "kernel", kernel, "output",
                               candidate->code, "options", options, "timeout", SETUP_SECONDS);
 
-  
   Worker *worker = g_async_queue_try_pop(state->compilers);
-  if (!worker)
-    worker = worker_start(NULL, NULL, "/dev/null", NULL);
+  if (!worker) worker = worker_start(NULL, NULL, "/dev/null", NULL);
   g_autoptr(json_t) reply = worker ? worker_ask(worker, request) : request;
   if (message_flag(reply, "last")) g_clear_pointer(&worker, worker_stop);
   if (worker) g_async_queue_push(state->compilers, worker);
@@ -276,7 +275,7 @@ static void describe(const Job *job, Section *setup, Report *report) {
   for (unsigned i = 0; i < job->spec->arguments->len; i++)
     g_string_append_printf(call, "%s%s", i ? ", " : "", (char *)job->spec->arguments->pdata[i]);
   report_row(setup, "ss", "compiler", job->toolchain->compiler);
- if (state->screened) report_row(setup, "ss", "screening", "NVRTC, for all but the finals");
+  if (state->screened) report_row(setup, "ss", "screening", "NVRTC, for all but the finals");
   report_row(setup, "ss", "launch", g_string_append_c(call, ')')->str);
   report_row(setup, "ss", "check", "every buffer, element by element, on random inputs");
   if (!job->estimated)
@@ -302,5 +301,6 @@ const Mode kernel_mode = {.samples = 5,
                           .open = open_kernel,
                           .build = build,
                           .run = run,
-                          .begin_finals = begin_finals, .describe = describe,
+                          .begin_finals = begin_finals,
+                          .describe = describe,
                           .close = close_kernel};

@@ -24,9 +24,10 @@ static bool load(const char *path) {
   void *library = dlopen(path, RTLD_NOW);
 #define FIND(name) (nvrtc.name = dlsym(library, "nvrtc" #name))
   // Compiling yields to the worker that times kernels.
-  return library && nice(5) >= 0 && FIND(Version) && FIND(CreateProgram) && FIND(AddNameExpression) &&
-         FIND(CompileProgram) && FIND(GetLoweredName) && FIND(GetProgramLogSize) &&
-         FIND(GetProgramLog) && FIND(GetCUBINSize) && FIND(GetCUBIN) && FIND(DestroyProgram);
+  return library && nice(5) >= 0 && FIND(Version) && FIND(CreateProgram) &&
+         FIND(AddNameExpression) && FIND(CompileProgram) && FIND(GetLoweredName) &&
+         FIND(GetProgramLogSize) && FIND(GetProgramLog) && FIND(GetCUBINSize) && FIND(GetCUBIN) &&
+         FIND(DestroyProgram);
 }
 
 // The cache starts the driver, and answers without the log that gives a kernel's resources.
@@ -56,7 +57,8 @@ json_t *serve_compile(const json_t *request) {
   const json_t *list = json_object_get(request, "options");
   size_t count = json_array_size(list);
   g_autofree char **options = g_new(char *, count + 1);
-  for (size_t i = 0; i < count; i++) options[i] = (char *)json_string_value(json_array_get(list, i));
+  for (size_t i = 0; i < count; i++)
+    options[i] = (char *)json_string_value(json_array_get(list, i));
   if (has_cache()) options[count++] = "--no-cache";
   const char *symbol = "";
   if (*kernel) nvrtc.AddNameExpression(program, kernel);

@@ -124,7 +124,7 @@ static void add_word(GString *command, const char *word) {
 
 static void say_estimate(const Job *job, Report *report) {
   g_autoptr(GString) command = g_string_new("waveport tune --arch");
-  add_word(command, job->arch_name);
+  add_word(command, job->target);
   for (unsigned i = 0; i < job->spec->words->len; i++)
     add_word(command, job->spec->words->pdata[i]);
   for (unsigned i = 0; i < job->finalists->len; i++) {
@@ -137,7 +137,7 @@ static void say_estimate(const Job *job, Report *report) {
   report_say(report,
              "This is an estimate: with no AMD GPU here, the short list was checked on the "
              "virtual GPU and ranked by counts. To time it, run on a %s:",
-             job->arch_name);
+             job->target);
   report_say(report, "  %s", command->str);
 }
 
@@ -175,11 +175,11 @@ void outcome_report(const Job *job, Report *report) {
     json_object_set_new(best, job->space->parameters[i].name,
                         report_string(space_value(job->space, job->winner->point, i)));
   report_fact(report, "best", best);
-  report_fact(report, "arch", report_string(job->arch_name));
+  report_fact(report, "arch", report_string(job->target));
   report_fact(report, "estimate", json_boolean(job->estimated));
   report_fact(report, "header", report_string(job->header));
 
-  g_autofree char *selector = header_selector(job->arch_name);
+  g_autofree char *selector = header_selector(job->target);
   say_search(job, counts, report);
   (job->estimated ? say_estimate : say_speed)(job, report);
   report_say(report, "Wrote %s. Include it first and compile with -D%s.", job->header, selector);

@@ -11,7 +11,7 @@ typedef struct {
   char *probe; // The object file, or NULL where the user's command builds.
   GRegex *ignored, *time;
   GBytes *expected, *repeated;
-  unsigned unchecked; // The most values in one run that were not compared.
+
 } State;
 
 static const double default_tolerance = 1e-4, first_timeout = 3600;
@@ -128,21 +128,27 @@ static bool execute(const Job *job, Candidate *candidate, double timeout, Proces
   return true;
 }
 
+static MatchRules rules_of(const Job *job) {
+  MatchRules rules = {TOLERANCE_DEFAULT, .skip_timings = true,
+                      .ignored = ((State *)job->state)->ignored};
+  rules.tolerance.relative = isnan(job->spec->tolerance) ? default_tolerance : job->spec->tolerance;
+  return rules;
+}
+
 static void check_output(Job *job, Candidate *candidate, const ProcessResult *result) {
-  State *state = job->state;
+  const State *state = job->state;
   // A program may print its own parameters.
   const char *echoes[2 * SPACE_MOST_PARAMETERS + 1] = {0};
   for (unsigned i = 0; i < job->space->count; i++) {
     echoes[2 * i] = space_value(job->space, job->space->original, i);
     echoes[2 * i + 1] = space_value(job->space, candidate->point, i);
   }
-  MatchRules rules = {TOLERANCE_DEFAULT, .skip_timings = true, .ignored = state->ignored,
-                      .excused = echoes};
-  rules.tolerance.relative = isnan(job->spec->tolerance) ? default_tolerance : job->spec->tolerance;
+  MatchRules rules = rules_of(job);
+  rules.excused = echoes;
   g_autoptr(GBytes) output = g_bytes_new_static(result->out, result->out_size);
   g_auto(OutputMatch) match = {0};
   output_match(state->expected, state->repeated, output, &rules, &match);
-  state->unchecked = MAX(state->unchecked, match.varying);
+
   candidate->error = fmax(candidate->error, match.largest_error);
   if (!match.matches)
     candidate_fail(candidate, CANDIDATE_WRONG, "line %u is '%s', not '%s'", match.line,
@@ -211,14 +217,33 @@ static bool open_program(Job *job, Candidate *original, GError **error) {
                       record_output(job, original, &state->repeated, error));
 }
 
+static bool would_pass(const Job *job, GBytes *repeated, GBytes *output) {
+  MatchRules rules = rules_of(job);
+  g_auto(OutputMatch) match = {0};
+  output_match(((State *)job->state)->expected, repeated, output, &rules, &match);
+  return match.matches;
+}
+
+// Whether the output would still pass with every digit in it changed.
+static bool has_no_figures(const Job *job) {
+  const State *state = job->state;
+  size_t size;
+  const char *text = g_bytes_get_data(state->expected, &size);
+  char *changed = g_memdup2(text, size);
+  for (size_t i = 0; i < size; i++)
+    if (g_ascii_isdigit(text[i])) changed[i] = '0' + (text[i] - '0' + 5) % 10;
+  g_autoptr(GBytes) output = g_bytes_new_take(changed, size);
+  return would_pass(job, state->repeated, output);
+}
+
 static void warn_of_weak_check(const Job *job, Report *report) {
   const State *state = job->state;
-  const char *gap =
-      !g_bytes_get_size(state->expected)
-          ? "the program prints nothing, so only its exit status was checked"
-      : state->unchecked
-          ? "some of the output differs between two runs of the original, and was not checked"
-          : NULL;
+  const char *gap = NULL;
+  if (state->repeated && !would_pass(job, NULL, state->repeated))
+    gap = "some output differs between two runs of the original, and was not checked";
+  if (has_no_figures(job))
+    gap = "the program prints no results, so only its own verdict and exit status were checked. "
+          "Make sure that no parameter changes the problem's size";
   if (gap)
     report_add(report, SEVERITY_WARNING, "weak-check",
                (Place){.file = job->spec->sources->pdata[0]}, "%s", gap)
@@ -228,10 +253,9 @@ static void warn_of_weak_check(const Job *job, Report *report) {
 
 static void describe(const Job *job, Section *setup, Report *report) {
   const TuneSpec *spec = job->spec;
-  g_autofree char *check =
-      g_strdup_printf("exit status, and output against %s within %g",
-                      spec->expect ? spec->expect : "the original's",
-                      isnan(spec->tolerance) ? default_tolerance : spec->tolerance);
+  g_autofree char *check = g_strdup_printf("exit status, and output against %s within %g",
+                                           spec->expect ? spec->expect : "the original's",
+                                           rules_of(job).tolerance.relative);
   report_row(setup, "ss", "compiler",
              spec->build->len ? spec->build->pdata[0] : job->toolchain->compiler);
   report_row(setup, "ss", "check", check);

@@ -27,7 +27,8 @@ static char *problem_checksum(const Job *job) {
   const TuneSpec *spec = job->spec;
   g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
   g_autofree char *original = space_describe(job->space, job->space->original), *expected = NULL;
-  g_autofree char *numbers = g_strdup_printf("%g %d %d", spec->tolerance, spec->warm_cache, spec->no_nvrtc);
+  g_autofree char *numbers =
+      g_strdup_printf("%g %d %d", spec->tolerance, spec->warm_cache, spec->no_nvrtc);
   if (spec->expect) g_file_get_contents(spec->expect, &expected, NULL, NULL);
   const char *const texts[] = {sources_checksum(job->sources),
                                job->device,
@@ -155,7 +156,7 @@ bool results_add_choice(Results *results, const Job *job, GError **error) {
                         report_string(space_value(job->space, job->winner->point, i)));
   double speedup = candidate_cost(job->trials->pdata[0], 0.5) / candidate_cost(job->winner, 0.5);
   return append(results,
-                json_pack("{ss ss ss sb sf so}", "choice", job->arch_name, "device", job->device,
+                json_pack("{ss ss ss sb sf so}", "choice", job->target, "device", job->device,
                           "source", sources_checksum(job->sources), "estimate", job->estimated,
                           "speedup", isfinite(speedup) ? speedup : 1, "macros", macros),
                 error);

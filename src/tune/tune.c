@@ -76,7 +76,7 @@ static bool copy_sources(Job *job, GError **error) {
   return true;
 }
 
-bool tune_run(const TuneSpec *spec, const Arch *arch, Report *report, GError **error) {
+static bool tune_for(const TuneSpec *spec, const Arch *arch, Report *report, GError **error) {
   if (!check_spec(spec, error)) return false;
   g_auto(Job) job = {.spec = spec,
                      .space = space_new(),
@@ -109,5 +109,29 @@ bool tune_run(const TuneSpec *spec, const Arch *arch, Report *report, GError **e
   if (!results_add_choice(job.results, &job, error) || !header_write(&job, report, error))
     return false;
   outcome_report(&job, report);
+  return true;
+}
+
+static void merge(Report *report, Report *part, const char *arch) {
+  report_take_findings(report, part);
+  for (unsigned i = 0; i < part->sections->len; i++) {
+    Section *section = part->sections->pdata[i];
+    g_autofree char *key = section->key, *title = section->title;
+    section->key = g_strjoin("_", key, arch, NULL);
+    section->title = g_strjoin(": ", arch, title, NULL);
+  }
+  g_ptr_array_extend_and_steal(report->sections, g_ptr_array_ref(part->sections));
+  g_ptr_array_extend_and_steal(report->summary, g_ptr_array_ref(part->summary));
+  if (part->facts) report_fact(report, arch, json_incref(part->facts));
+}
+
+bool tune_run(const TuneSpec *spec, const Arch *const *archs, unsigned count, Report *report,
+              GError **error) {
+  if (count <= 1) return tune_for(spec, count ? archs[0] : NULL, report, error);
+  for (unsigned i = 0; i < count; i++) {
+    g_autoptr(Report) part = report_new(report->command);
+    if (!tune_for(spec, archs[i], part, error)) return false;
+    merge(report, part, archs[i]->name);
+  }
   return true;
 }

@@ -37,9 +37,11 @@ bool tune_spec_set(TuneSpec *spec, const char *name, const char *value, GError *
 // Reads lines of "name value", with # comments. Paths in it are relative to its folder.
 bool tune_spec_load(TuneSpec *spec, const char *path, GError **error);
 
-// Tunes for `arch`, or for the GPU at hand if it is NULL. A fault of the original is an error
-// finding. Returns false if the search could not be made at all.
-bool tune_run(const TuneSpec *spec, const Arch *arch, Report *report, GError **error);
+// Tunes for each architecture in turn or, with none, for the GPU at hand. With several, each one's
+// tables and facts go under its name. A fault of the original is an error finding. Returns false if
+// a search could not be made at all.
+bool tune_run(const TuneSpec *spec, const Arch *const *archs, unsigned count, Report *report,
+              GError **error);
 
 // The main loop of the child processes that tune_run starts as `waveport tune --serve`.
 void tune_serve(void);

@@ -76,9 +76,13 @@ char *log_complaint(const char *log) {
 static json_t *report_death(Worker *worker) {
   g_subprocess_wait(worker->child, NULL, NULL);
   g_autofree char *log = NULL;
-  g_autofree char *why = log_complaint(g_file_get_contents(worker->log, &log, NULL, NULL) ? log : "");
+  g_autofree char *why =
+      log_complaint(g_file_get_contents(worker->log, &log, NULL, NULL) ? log : "");
   bool killed = g_subprocess_get_if_signaled(worker->child);
-  json_t *reply = message_status("crashed", "%s", *why ? why : killed ? g_strsignal(g_subprocess_get_term_sig(worker->child)) : "it ended without a word");
+  json_t *reply = message_status("crashed", "%s",
+                                 *why     ? why
+                                 : killed ? g_strsignal(g_subprocess_get_term_sig(worker->child))
+                                          : "it ended without a word");
   json_object_set_new(reply, "last", json_true());
   return reply;
 }
