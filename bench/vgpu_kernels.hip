@@ -15,6 +15,7 @@
 
 constexpr int BLOCK = 256, TILE = 16, BINS = 256, SORT_RUN = 2 * BLOCK, MAX_ESCAPE = 256;
 static int runs = 5;
+static const char *only = "";
 
 static void check(hipError_t error) {
   if (error == hipSuccess) return;
@@ -59,6 +60,7 @@ template <class Work> static double best_time(Work work) {
 template <class T, class Scalar, class Launch>
 static void compare(const char *name, Array<T> &result, Scalar scalar, Launch launch,
                     double tolerance = 0) {
+  if (!strstr(name, only)) return;
   double scalar_time = best_time(scalar), device_time = best_time([&] {
                                             launch();
                                             check(hipDeviceSynchronize());
@@ -275,8 +277,8 @@ static void time_nbody() {
 
 __host__ __device__ static int escape_time(int i, int n) {
 #pragma clang fp contract(off)
-  float real = float(i % n) * (3.0f / float(n)) - 2,
-        imaginary = float(i / n) * (3.0f / float(n)) - 1.5f;
+  int row = i / n, column = i % n;
+  float step = 3 / float(n), real = float(column) * step - 2, imaginary = float(row) * step - 1.5f;
   float x = 0, y = 0;
   int steps = 0;
   for (; steps < MAX_ESCAPE && x * x + y * y < 4; steps++) {
@@ -363,9 +365,11 @@ static void time_mfma() {
 
 __global__ void nothing() {}
 
-// The argument is the number of runs. With 0, the program only starts the device.
+// The arguments are the number of runs, and part of the names of the kernels to time. With 0 runs,
+// the program only starts the device.
 int main(int argc, char **argv) {
   if (argc > 1) runs = int(strtol(argv[1], nullptr, 10));
+  if (argc > 2) only = argv[2];
   if (runs == 0) {
     nothing<<<1, 1>>>();
     check(hipDeviceSynchronize());

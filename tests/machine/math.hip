@@ -23,9 +23,11 @@ template <class T> static const T *inputs() {
 
 template <class T> static long double error_in_ulps(T actual, long double exact) {
   using Limits = std::numeric_limits<T>;
-  if (std::isnan(exact) || std::isnan(actual)) return std::isnan(exact) == std::isnan(actual) ? 0 : INFINITY;
+  if (std::isnan(exact) || std::isnan(actual))
+    return std::isnan(exact) == std::isnan(actual) ? 0 : INFINITY;
   if (actual == T(exact)) return 0;
-  int exponent = exact == 0 ? Limits::min_exponent : std::max(std::ilogb(exact) + 1, Limits::min_exponent);
+  int exponent =
+      exact == 0 ? Limits::min_exponent : std::max(std::ilogb(exact) + 1, Limits::min_exponent);
   return std::fabs(actual - exact) / std::ldexp(1.0L, exponent - Limits::digits);
 }
 
@@ -44,14 +46,15 @@ static void compare(const char *name, double limit, Device device, Host host) {
 }
 
 #define ARGUMENTS(T) (T x [[maybe_unused]], T y [[maybe_unused]], T z [[maybe_unused]])
-#define COMPARE(T, HostType, limit, device, host) \
-  compare<T>(#device, limit, [] __device__ ARGUMENTS(T) { return T(device); }, \
-             [] ARGUMENTS(HostType) { return host; })
-#define NEAR(limit, expression) \
-  COMPARE(f32, long double, limit, expression, std::expression); \
+#define COMPARE(T, HostType, limit, device, host)                                                  \
+  compare<T>(                                                                                      \
+      #device, limit, [] __device__ ARGUMENTS(T) { return T(device); },                            \
+      [] ARGUMENTS(HostType) { return host; })
+#define NEAR(limit, expression)                                                                    \
+  COMPARE(f32, long double, limit, expression, std::expression);                                   \
   COMPARE(f64, long double, limit, expression, std::expression)
-#define EXACT(expression) \
-  COMPARE(f32, f32, 0, expression, expression); \
+#define EXACT(expression)                                                                          \
+  COMPARE(f32, f32, 0, expression, expression);                                                    \
   COMPARE(f64, f64, 0, expression, expression)
 
 static void check_library() {
@@ -95,21 +98,33 @@ static void check_library() {
 
 // The instructions behind the fast functions, within the 1 ulp that the manual promises.
 static void check_approximations() {
-  COMPARE(f32, long double, 1, __builtin_amdgcn_exp2f(fmaxf(x, -126)), std::exp2(std::fmax(x, -126)));
+  COMPARE(f32, long double, 1, __builtin_amdgcn_exp2f(fmaxf(x, -126)),
+          std::exp2(std::fmax(x, -126)));
   COMPARE(f32, long double, 1, __builtin_amdgcn_logf(fabsf(x) + 0x1p-126f),
           std::log2((long double)(fabsf(f32(x)) + 0x1p-126f)));
   COMPARE(f32, long double, 1, __builtin_amdgcn_rsqf(fabsf(x) + 0x1p-126f),
           1 / std::sqrt((long double)(fabsf(f32(x)) + 0x1p-126f)));
-  COMPARE(f32, long double, 1, 2 + __builtin_amdgcn_sinf(x), 2 + std::sin(2 * M_PIl * std::fmod(x, 1)));
-  COMPARE(f32, long double, 1, 2 + __builtin_amdgcn_cosf(x), 2 + std::cos(2 * M_PIl * std::fmod(x, 1)));
+  COMPARE(f32, long double, 1, 2 + __builtin_amdgcn_sinf(x),
+          2 + std::sin(2 * M_PIl * std::fmod(x, 1)));
+  COMPARE(f32, long double, 1, 2 + __builtin_amdgcn_cosf(x),
+          2 + std::cos(2 * M_PIl * std::fmod(x, 1)));
 }
 
-template <class T> __attribute__((noinline)) __host__ __device__ T calculate(int which, T x, T y, T z) {
+__device__ static f32 round_to_f16(f32 x) { return f16(x); }
+
+// The host's own conversion may ignore the rounding mode.
+__host__ static f32 round_to_f16(f32 x) {
+  int last_place = std::max(std::ilogb(x), -14) - 10;
+  return f32(std::ldexp(std::nearbyint(std::ldexp(f64(x), -last_place)), last_place));
+}
+
+template <class T>
+__attribute__((noinline)) __host__ __device__ T calculate(int which, T x, T y, T z) {
   switch (which) {
   case 0: return x + y;
   case 1: return x * y;
   case 2: return std::fma(x, y, z);
-  default: return T(f32(f16(f32(x))));
+  default: return round_to_f16(fminf(fmaxf(f32(x), -65504), 65504));
   }
 }
 

@@ -31,7 +31,8 @@ static int bytes_of(Format format) {
 static u64 f8_bits(int value, int mantissa_bits, int bias) {
   if (value == 0) return 0;
   u32 bits = bits_as<u32>(f32(abs(value)));
-  return (value < 0 ? 0x80 : 0) | ((bits >> (23 - mantissa_bits)) - ((127 - bias) << mantissa_bits));
+  return (value < 0 ? 0x80 : 0) |
+         ((bits >> (23 - mantissa_bits)) - ((127 - bias) << mantissa_bits));
 }
 
 static u64 encode(int value, Format format) {
@@ -66,7 +67,8 @@ static Location output_location(const Product &p, int block, int i, int j) {
   // AMD's matrix instruction calculator gives this one, which the manual's formula does not cover.
   if (p.c == F64 && p.size == 4) return {16 * i + 4 * block + j, 0};
   int height = p.c == F64 ? 1 : 4, block_lanes = p.size * p.size / height;
-  int blocks_in_item = (64 + block_lanes - 1) / block_lanes, rows_in_item = 64 / blocks_in_item / p.size;
+  int blocks_in_item = (64 + block_lanes - 1) / block_lanes,
+      rows_in_item = 64 / blocks_in_item / p.size;
   int groups = p.size / (height * rows_in_item);
   return {j + p.size * (i / height % rows_in_item + rows_in_item * (block % blocks_in_item)),
           i % height + height * (i / (height * rows_in_item) + groups * (block / blocks_in_item))};
@@ -105,7 +107,8 @@ static int expected_element(const Product &p, const Values &values, int block, i
   int sum = 0, a_block = p.sparse ? block : block >> p.cbsz << p.cbsz | p.abid;
   for (int k = 0; k < p.depth; k++) {
     Location a = input_location(p, a_block, i, k), b = input_location(p, block, j, k);
-    int l = b.lane, patterns[] = {l, l % 32, l % 32 + 32, (l + 16) % 64, l % 16, l % 16 + 16, l % 16 + 32, l % 16 + 48};
+    int l = b.lane, patterns[] = {l,      l % 32,      l % 32 + 32, (l + 16) % 64,
+                                  l % 16, l % 16 + 16, l % 16 + 32, l % 16 + 48};
     sum += values.a[a.lane][a.item] * values.b[p.c == F64 ? l : patterns[p.blgp]][b.item];
   }
   Location c = output_location(p, block, i, j);
@@ -148,27 +151,29 @@ template <int N> using Halves = Vector<f16, N>;
 template <int N> using Shorts = Vector<i16, N>;
 using Doubles = Vector<f64, 4>;
 
-#define DENSE_WITH(cbsz, abid, blgp, name, size, depth, blocks, A, B, C, In, Out) \
-  check({#name, size, depth, blocks, A, B, C, false, cbsz, abid, blgp}, [] __device__(Lane & l) { \
-    *(Out *)l.c = __builtin_amdgcn_mfma_##name(*(In *)l.a, *(In *)l.b, *(Out *)l.c, cbsz, abid, blgp); \
+#define DENSE_WITH(cbsz, abid, blgp, name, size, depth, blocks, A, B, C, In, Out)                  \
+  check({#name, size, depth, blocks, A, B, C, false, cbsz, abid, blgp}, [] __device__(Lane &l) {   \
+    *(Out *)l.c =                                                                                  \
+        __builtin_amdgcn_mfma_##name(*(In *)l.a, *(In *)l.b, *(Out *)l.c, cbsz, abid, blgp);       \
   })
 #define DENSE(...) DENSE_WITH(0, 0, 0, __VA_ARGS__)
-#define SPARSE(abid, name, size, depth, A, B, C, Left, Right, Out) \
-  check({#name, size, depth, 1, A, B, C, true, 0, abid, 0}, [] __device__(Lane & l) { \
-    *(Out *)l.c = __builtin_amdgcn_smfmac_##name(*(Left *)l.a, *(Right *)l.b, *(Out *)l.c, l.indices, 0, abid); \
+#define SPARSE(abid, name, size, depth, A, B, C, Left, Right, Out)                                 \
+  check({#name, size, depth, 1, A, B, C, true, 0, abid, 0}, [] __device__(Lane &l) {               \
+    *(Out *)l.c = __builtin_amdgcn_smfmac_##name(*(Left *)l.a, *(Right *)l.b, *(Out *)l.c,         \
+                                                 l.indices, 0, abid);                              \
   })
-#define EIGHT_BIT(a, b, A, B) \
-  DENSE(f32_16x16x32_##a##_##b, 16, 32, 1, A, B, F32, i64, Floats<4>); \
-  DENSE(f32_32x32x16_##a##_##b, 32, 16, 1, A, B, F32, i64, Floats<16>); \
-  SPARSE(0, f32_16x16x64_##a##_##b, 16, 64, A, B, F32, Ints<2>, Ints<4>, Floats<4>); \
+#define EIGHT_BIT(a, b, A, B)                                                                      \
+  DENSE(f32_16x16x32_##a##_##b, 16, 32, 1, A, B, F32, i64, Floats<4>);                             \
+  DENSE(f32_32x32x16_##a##_##b, 32, 16, 1, A, B, F32, i64, Floats<16>);                            \
+  SPARSE(0, f32_16x16x64_##a##_##b, 16, 64, A, B, F32, Ints<2>, Ints<4>, Floats<4>);               \
   SPARSE(1, f32_32x32x32_##a##_##b, 32, 32, A, B, F32, Ints<2>, Ints<4>, Floats<16>)
-#define SIXTEEN_BIT(dense, sparse, A, In) \
-  DENSE(f32_32x32x4##dense, 32, 4, 2, A, A, F32, In<4>, Floats<32>); \
-  DENSE(f32_16x16x4##dense, 16, 4, 4, A, A, F32, In<4>, Floats<16>); \
-  DENSE(f32_4x4x4##dense, 4, 4, 16, A, A, F32, In<4>, Floats<4>); \
-  DENSE(f32_32x32x8##dense, 32, 8, 1, A, A, F32, In<4>, Floats<16>); \
-  DENSE(f32_16x16x16##dense, 16, 16, 1, A, A, F32, In<4>, Floats<4>); \
-  SPARSE(0, f32_16x16x32_##sparse, 16, 32, A, A, F32, In<4>, In<8>, Floats<4>); \
+#define SIXTEEN_BIT(dense, sparse, A, In)                                                          \
+  DENSE(f32_32x32x4##dense, 32, 4, 2, A, A, F32, In<4>, Floats<32>);                               \
+  DENSE(f32_16x16x4##dense, 16, 4, 4, A, A, F32, In<4>, Floats<16>);                               \
+  DENSE(f32_4x4x4##dense, 4, 4, 16, A, A, F32, In<4>, Floats<4>);                                  \
+  DENSE(f32_32x32x8##dense, 32, 8, 1, A, A, F32, In<4>, Floats<16>);                               \
+  DENSE(f32_16x16x16##dense, 16, 16, 1, A, A, F32, In<4>, Floats<4>);                              \
+  SPARSE(0, f32_16x16x32_##sparse, 16, 32, A, A, F32, In<4>, In<8>, Floats<4>);                    \
   SPARSE(3, f32_32x32x16_##sparse, 32, 16, A, A, F32, In<4>, In<8>, Floats<16>)
 
 static void check_shapes() {

@@ -19,7 +19,8 @@ struct Case {
 };
 
 static u32 pattern_offset(int pattern, int lane, int size) {
-  int indices[PATTERNS] = {lane, 5, lane / 16, lane % 16, 63 - lane, 3 * lane, lane ^ 1, int(random_bits() % 200)};
+  int indices[PATTERNS] = {lane,      5,        lane / 16, lane % 16,
+                           63 - lane, 3 * lane, lane ^ 1,  int(random_bits() % 200)};
   return indices[pattern] * size;
 }
 
@@ -78,7 +79,8 @@ template <class T, Space SPACE> static void check_copies(const char *name) {
     }
     expected[n] = c;
     for (int lane = 0; lane < 64; lane++)
-      if (c.lanes >> lane & 1) memcpy(expected[n].memory + c.to[lane], c.memory + c.from[lane], sizeof(T));
+      if (c.lanes >> lane & 1)
+        memcpy(expected[n].memory + c.to[lane], c.memory + c.from[lane], sizeof(T));
   }
   copy_elements<T, SPACE><<<CASES, 64>>>(cases);
   finish_kernels();
@@ -86,12 +88,12 @@ template <class T, Space SPACE> static void check_copies(const char *name) {
     tally.expect(name, n, memcmp(cases[n].memory, expected[n].memory, BYTES) == 0, true);
 }
 
-#define CHECK_COPIES(space) \
-  check_copies<u8, space>(#space " 1"); \
-  check_copies<u16, space>(#space " 2"); \
-  check_copies<u32, space>(#space " 4"); \
-  check_copies<u64, space>(#space " 8"); \
-  check_copies<Bytes<12>, space>(#space " 12"); \
+#define CHECK_COPIES(space)                                                                        \
+  check_copies<u8, space>(#space " 1");                                                            \
+  check_copies<u16, space>(#space " 2");                                                           \
+  check_copies<u32, space>(#space " 4");                                                           \
+  check_copies<u64, space>(#space " 8");                                                           \
+  check_copies<Bytes<12>, space>(#space " 12");                                                    \
   check_copies<Vector<u32, 4>, space>(#space " 16")
 
 // Past a buffer's end, each dword reads as zero and is not written.
@@ -100,7 +102,8 @@ __global__ void copy_buffer(u32 *to, u32 *from, int from_bytes, int to_bytes) {
   auto source = __builtin_amdgcn_make_buffer_rsrc(from, 0, from_bytes, RAW_32_BIT);
   auto target = __builtin_amdgcn_make_buffer_rsrc(to, 0, to_bytes, RAW_32_BIT);
   int offset = 16 * int(threadIdx.x);
-  __builtin_amdgcn_raw_buffer_store_b128(__builtin_amdgcn_raw_buffer_load_b128(source, offset, 0, 0), target, offset, 0, 0);
+  __builtin_amdgcn_raw_buffer_store_b128(
+      __builtin_amdgcn_raw_buffer_load_b128(source, offset, 0, 0), target, offset, 0, 0);
 }
 
 __global__ void load_through_lds(u32 *to, u32 *from) {
@@ -133,11 +136,13 @@ constexpr int CELLS = 5, UPDATES = 64 * 256;
 
 template <class T> __host__ __device__ T operand(int i) { return T(i * 7919 % 1000 - 300); }
 
-template <class T, bool IN_LDS, class Update> __global__ void update_cells(T *cells, Update update) {
+template <class T, bool IN_LDS, class Update>
+__global__ void update_cells(T *cells, Update update) {
   __shared__ T lds[CELLS];
   if (IN_LDS && threadIdx.x < CELLS) lds[threadIdx.x] = cells[threadIdx.x];
   __syncthreads();
-  for (int i = int(blockIdx.x * blockDim.x + threadIdx.x); i < UPDATES; i += int(gridDim.x * blockDim.x))
+  for (int i = int(blockIdx.x * blockDim.x + threadIdx.x); i < UPDATES;
+       i += int(gridDim.x * blockDim.x))
     update((IN_LDS ? lds : cells) + i / 3 % CELLS, operand<T>(i));
   __syncthreads();
   if (IN_LDS && threadIdx.x < CELLS) cells[threadIdx.x] = lds[threadIdx.x];
@@ -149,16 +154,18 @@ static void check_atomic(const char *name, Update update, Plain plain) {
   static T *cells = shared_array<T>(2 * CELLS);
   std::vector<T> expected(CELLS, T(77));
   std::fill(cells, cells + 2 * CELLS, T(77));
-  for (int i = 0; i < UPDATES; i++) expected[i / 3 % CELLS] = plain(expected[i / 3 % CELLS], operand<T>(i));
+  for (int i = 0; i < UPDATES; i++)
+    expected[i / 3 % CELLS] = plain(expected[i / 3 % CELLS], operand<T>(i));
   update_cells<T, false><<<64, 256>>>(cells, update);
   update_cells<T, true><<<1, 256>>>(cells + CELLS, update);
   finish_kernels();
   for (int i = 0; i < 2 * CELLS; i++) tally.expect(name, i, cells[i] == expected[i % CELLS], true);
 }
 
-#define CHECK_ATOMIC(T, update, plain) \
-  check_atomic<T>(#T " " #update, [] __device__(T * p, T x [[maybe_unused]]) { update; }, \
-                  [](T m, T x [[maybe_unused]]) { return T(plain); })
+#define CHECK_ATOMIC(T, update, plain)                                                             \
+  check_atomic<T>(                                                                                 \
+      #T " " #update, [] __device__(T * p, T x [[maybe_unused]]) { update; },                      \
+      [](T m, T x [[maybe_unused]]) { return T(plain); })
 
 using ull = unsigned long long;
 using sll = long long;
@@ -178,10 +185,14 @@ static void check_atomics() {
   CHECK_ATOMIC(f64, unsafeAtomicAdd(p, x), m + x);
   CHECK_ATOMIC(f64, unsafeAtomicMin(p, x), std::min(m, x));
   CHECK_ATOMIC(f32, atomicMax(p, x), std::max(m, x));
-  CHECK_ATOMIC(u32, for (u32 old = 0, seen; (seen = atomicCAS(p, old, old * (x | 1))) != old;) old = seen, m * (x | 1));
+  CHECK_ATOMIC(
+      u32, for (u32 old = 0, seen; (seen = atomicCAS(p, old, old * (x | 1))) != old;) old = seen,
+      m * (x | 1));
 }
 
-__global__ void take_tickets(u32 *counter, u32 *holders) { atomicAdd(&holders[atomicAdd(counter, 1)], 1); }
+__global__ void take_tickets(u32 *counter, u32 *holders) {
+  atomicAdd(&holders[atomicAdd(counter, 1)], 1);
+}
 
 static void check_tickets() {
   u32 *counter = shared_array<u32>(1), *holders = shared_array<u32>(UPDATES);

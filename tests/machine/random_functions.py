@@ -1,7 +1,7 @@
 """Writes a HIP program of seeded random functions, each an expression tree over many types.
 
 In a template, {0} is the result's type, and each @ is a subexpression: of the result's type, or of
-the type that follows it (@:u32), or of any integer (@:int), real (@:real) or scalar (@:any) type.
+the type that follows it (@:u32), or of any integer (@:int) or real (@:real) type.
 """
 
 import random
@@ -143,7 +143,10 @@ def program(seed, count):
                 for n, body in enumerate(bodies)
             ),
             "int main() {",
-            *(f'  compare("{body}", evaluate<{n}>, function<{n}>);' for n, body in enumerate(bodies)),
+            *(
+                f'  compare("{body}", evaluate<{n}>, function<{n}>);'
+                for n, body in enumerate(bodies)
+            ),
             "  return tally.status();",
             "}",
         ]

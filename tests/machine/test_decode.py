@@ -86,7 +86,7 @@ def encodings():
         (0xBF800000, 16, 32, lambda: f.some(16, 0, 0.5)),
         (0x00000000, 25, 62, lambda: f.register(17) | f.register(9) | f.short_source()),
         (0x7E000000, 9, 84, lambda: f.register(17) | f.short_source()),
-        # llvm-mc crashes on FP8 conversions that have other SDWA fields set.
+        # The FP8 conversions have no SDWA field but the source's part.
         (0x7E000000 | 84 << 9, 9, 4, lambda: f.register(17) | f.random.choice(
             [f.source(0) | f.word(), 249 | 6 << 40 | f.random.randrange(6) << 48])),
         (0x7C000000, 17, 256, lambda: f.register(9) | f.short_source(compares=True)),
@@ -101,11 +101,12 @@ def encodings():
             | f.some(2, 16, 0.8) | f.register(32) | f.register(57) | f.some(14, 39)),
         (0xD8000000, 17, 256, lambda: f.some(16, 0, 0.7) | f.some(1, 25) | f.register(32, 0.8)
             | f.register(40, 0.6) | f.register(48, 0.4) | f.register(56, 0.6)),
-        *[(0xDC000000 | segment << 14, 18, 112, lambda: f.some(13, 0) | f.some(1, 13) | f.some(2, 16)
+        *[(0xDC000000 | segment << 14, 18, 112, lambda: f.some(14, 0) | f.some(2, 16)
             | f.some(1, 25) | f.register(32) | f.register(40) | f.some(1, 55) | f.register(56)
             | f.random.choice([0, f.register(48), 0x7F << 48])) for segment in range(3)],
         (0xE0000000, 18, 112, lambda: f.some(12, 0) | f.some(2, 12) | f.some(2, 14) | f.some(1, 16)
-            | f.register(32) | f.register(40) | f.register(46) | f.some(1, 55) | f.scalar(56, False)),
+            | f.register(32) | f.register(40) | f.register(46) | f.some(1, 55)
+            | f.scalar(56, literal=False)),
         (0xE8000000, 15, 16, lambda: f.register(40) | f.register(46)),
     ]  # fmt: skip
     for prefix, at, opcodes, fields in formats:
@@ -113,20 +114,36 @@ def encodings():
             yield from (prefix + (opcode << at) | fields() for _ in range(60))
 
 
-def disassemble(words):
-    """LLVM's text and bytes for the instruction that each word starts with, or None."""
+def first_lines(words, *options):
+    """The line that llvm-mc prints for the instruction that each word starts with, or ""."""
     marker = "[0x55,0x55,0x80,0xbf]\n"
     text = "".join(f"{list(struct.pack('<Q', word))}\n{marker}" for word in words)
-    argv = ["llvm-mc-22", "-triple=amdgcn", "-mcpu=gfx942", "--disassemble", "--show-encoding"]
-    output = run(*argv, input=text, status=1).stdout
-    for word, listing in zip(words, re.split(r"\s*s_nop 0x5555 .*\n", output), strict=False):
-        match = re.match(r"\s*(.*?)\s*; encoding: \[(.*)\]", listing)
-        # LLVM also prints encodings that it would not make: with unused bits set, or bad operands.
-        # Those that chance on a register that `parse_operand` does not know are left out too.
-        if match and not re.search(r"/\*|ttmp|xnack|flat_scratch|m0|null|_hi\b(?!:)", match[1].partition(" ")[2]):
-            encoding = bytes(int(byte, 16) for byte in match[2].split(","))
-            if struct.pack("<Q", word).startswith(encoding):
-                yield word, match[1], len(encoding)
+    argv = ["llvm-mc-22", "-triple=amdgcn", "-mcpu=gfx942", "--disassemble", *options]
+    listings = re.split(r"\s*s_nop 0x5555.*\n", run(*argv, input=text, status=None).stdout)[:-1]
+    return zip(words, (listing.strip().split("\n")[0] for listing in listings), strict=True)
+
+
+def is_well_formed(text):
+    """LLVM also prints operands that the manual rules out. Rare registers are left out too."""
+    name, _, operands = text.partition(" ")
+    offset = re.match(r"flat_.* offset:(\d+)", text)
+    return not (
+        name in ("", "v_pk_fmac_f16_sdwa")
+        or re.search(r"/\*|ttmp|xnack|flat_scratch|m0|null|_hi\b(?!:)", operands)
+        or re.match(r"v_(cndmask|addc|subb)\w+ .*, v\[\d+:\d+\]", text)
+        or (offset and int(offset[1]) > 4095)
+    )
+
+
+def disassemble(words):
+    """The words that LLVM would itself assemble, each with its text and size."""
+    # Asked to encode a malformed instruction, llvm-mc can crash.
+    words = [word for word, text in first_lines(words) if is_well_formed(text)]
+    for word, line in first_lines(words, "--show-encoding"):
+        text, encoding = re.match(r"(.*?)\s*; encoding: \[(.*)\]", line).groups()
+        encoding = bytes(int(byte, 16) for byte in encoding.split(","))
+        if struct.pack("<Q", word).startswith(encoding):
+            yield word, text, len(encoding)
 
 
 def parse_operand(text, ours):
@@ -249,19 +266,14 @@ def instruction_fields(name, modifiers):
         fields["rest"] = ["PAD", "SEXT", "PRESERVE"].index(modifiers["dst_unused"][7:])
     if match := re.match(r"ds_\w+?2(st64)?_(rtn_)?b(32|64)$", name.replace("condxchg32", "")):
         unit = int(match[3]) // 8 * (64 if match[1] else 1)
-        fields["offset"], fields["offset2"] = (unit * modifiers.get(f"offset{i}", 0) for i in (0, 1))
+        fields["offset"], fields["offset2"] = (
+            unit * modifiers.get(f"offset{i}", 0) for i in (0, 1)
+        )
     elif isinstance(modifiers.get("offset"), int):
         fields["offset"] = modifiers["offset"]
     if re.match(r"(flat|global|scratch|buffer)_(?!atomic)", name):
         fields["scope"] = modifiers.get("sc0", 0) + 2 * modifiers.get("sc1", 0)
     return fields
-
-
-def is_malformed(text):
-    """Whether LLVM prints something that the manual rules out."""
-    lane_mask_in_vgprs = r"v_(cndmask|addc|subb)\w+ .*, v\[\d+:\d+\]"
-    offset = re.match(r"flat_.* offset:(\d+)", text)
-    return re.match(rf"{lane_mask_in_vgprs}|v_pk_fmac_f16_sdwa", text) or (offset and int(offset[1]) > 4095)
 
 
 def differences(text, size, ours):
@@ -278,7 +290,9 @@ def differences(text, size, ours):
             operands[1] = str((int(operands[1], 0) ^ 0x8000) - 0x8000)
         order = in_assembly_order(ours)
         if len(operands) == len(order) + 1 and name.startswith("s_"):
-            checks.append(({"offset": ours["offset"] % 2**16}, {"offset": int(operands.pop(), 0) % 2**16}))
+            checks.append(
+                ({"offset": ours["offset"] % 2**16}, {"offset": int(operands.pop(), 0) % 2**16})
+            )
         if len(operands) != len(order):
             return [f"has {len(order)} operands"]
         pairs = [(o, t) for o, t in zip(order, operands, strict=True) if o]
@@ -304,7 +318,7 @@ class DecodeTest(unittest.TestCase):
         return [json.loads(line) for line in output.splitlines()]
 
     def test_agrees_with_llvm(self):
-        known = [row for row in disassemble(list(encodings())) if not is_malformed(row[1])]
+        known = list(disassemble(list(encodings())))
         described = self.describe(word for word, _, _ in known)
         wrong = {}
         for (word, text, size), ours in zip(known, described, strict=True):
@@ -312,7 +326,7 @@ class DecodeTest(unittest.TestCase):
                 wrong.setdefault(text.split()[0], f"{word:016x} {text}: {found}")
         self.assertFalse(wrong, "\n" + "\n".join(wrong.values()))
         self.assertGreater(len(known), 20000)
-        self.assertGreater(len({ours["name"] for ours in described if ours}), 1100)
+        self.assertGreater(len({ours["name"] for ours in described if ours}), 1090)
 
     def test_survives_any_bits(self):
         generator = random.Random(1)

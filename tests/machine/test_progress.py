@@ -6,10 +6,17 @@ from pathlib import Path
 
 from support.rocm import hipcc, run_on_vgpu
 
-SOURCE = Path(__file__).with_name("progress.hip")
-RESULTS = {"chain": 3000, "meet": 300, "grid_sync": 912, "relay": 43210, "patient": 1}
+SOURCE = Path(__file__).parent / "fixtures/progress.hip"
+RESULTS = {
+    "chain": 3000,
+    "meet": 300,
+    "busy_meet": 12,
+    "grid_sync": 912,
+    "relay": 43210,
+    "patient": 1,
+}
 FAULTS = {
-    "lane_lock": "loops for ever with 6[34] of its lanes active",
+    "lane_lock": r"loops for ever.*block \(0,",
     "counted_spin": "keeps polling",
     "storing_spin": "loops for ever",
     "lds_spin": r"loops for ever.*thread \(64, ?0, ?0\)",

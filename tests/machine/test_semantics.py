@@ -48,7 +48,7 @@ class SemanticsTest(FolderTest):
         self.check("memory.hip", "-O2", "-Xarch_host", "-O0")
 
     def test_rocprim_and_hipcub(self):
-        self.check("primitives.hip", "-O2", "-Xarch_host", "-O0", variants=["avx512"])
+        self.check("fixtures/primitives.hip", "-O2", "-Xarch_host", "-O0", variants=["avx512"])
 
     def test_composable_kernel_gemm(self):
-        self.check("ck_gemm.hip", "-O2", "-Xarch_host", "-O0")
+        self.check("fixtures/ck_gemm.hip", "-O2", "-Xarch_host", "-O0")

@@ -76,18 +76,17 @@ static Op *emit_row_access(Translator *translator, const char *handler, Place ad
 
 static void translate_row_access(Translator *translator, const char *handler) {
   const IsaInstruction *instruction = &translator->instruction;
-  bool loads = instruction->opcode->form == ISA_LOAD;
+  IsaForm form = instruction->opcode->form;
   Place address = row_source(translator, &instruction->src[ISA_ADDRESS]);
-  Place data = vgpr_place(loads ? instruction->dst.index : instruction->src[ISA_DATA].index);
+  Place data = vgpr_place(memory_data(instruction, form, false).index);
   if (instruction->opcode->flags & ISA_HIGH_HALF)
     data = emit_row(translator, "lshr_b32", data, row_constant(translator, 16), 0);
   if (!(instruction->opcode->flags & ISA_TWO_ADDRESSES)) {
     emit_row_access(translator, handler, address, data);
     return;
   }
-  Place data2 = loads ? data + sizeof(Row) * instruction->dst.count / 2
-                      : vgpr_place(instruction->src[ISA_DATA2].index);
-  if (loads && address >= data && address < data2)
+  Place data2 = vgpr_place(memory_data(instruction, form, true).index);
+  if (form == ISA_LOAD && address >= data && address < data2)
     address = emit_row(translator, "mov_b32", address, 0, 0);
   emit_row_access(translator, handler, address, data);
   emit_row_access(translator, handler, address, data2)->immediate = instruction->immediate2;

@@ -57,16 +57,19 @@ INLINE U64 read_lane(const Row *rows, unsigned lane, size_t bytes) {
   return bytes == 8 ? pair_value(read_Pair(rows, lane)) : rows[0][lane];
 }
 
-INLINE const Op *update_lds(Wave *wave, const Op *op, size_t bytes, U64 (*apply)(U64, U64, U64)) {
+// Returns whether any lane changed anything. `result` may be NULL.
+INLINE bool update_lanes(Wave *wave, const Op *op, Row *result, size_t bytes,
+                         U64 (*apply)(U64, U64, U64)) {
   const uint32_t *address = op_source(wave, op, 0);
   const Row *data = op_source(wave, op, 1), *data2 = op_source(wave, op, 2);
-  Row *result = op->dst ? op_result(wave, op) : NULL;
   char *lds = wave->lds;
-  uint32_t offset = op->immediate, size = wave->lds_bytes;
+  uint32_t offset = op->immediate;
+  int64_t last = (int64_t)wave->lds_bytes - (int64_t)bytes;
   U64 changes = 0;
   FOR_EACH_LANE(lane, wave_exec(wave)) {
-    U64 at = (uint32_t)(address[lane] + offset), old = 0;
-    if (at + bytes <= size) {
+    uint32_t at = address[lane] + offset;
+    U64 old = 0;
+    if (__builtin_expect(at <= last, true)) {
       memcpy(&old, lds + at, bytes);
       U64 new = apply(old, read_lane(data, lane, bytes), read_lane(data2, lane, bytes));
       memcpy(lds + at, &new, bytes);
@@ -74,7 +77,14 @@ INLINE const Op *update_lds(Wave *wave, const Op *op, size_t bytes, U64 (*apply)
     }
     for (size_t row = 0; result && row < bytes / 4; row++) result[row][lane] = old >> 32 * row;
   }
-  if (result && !changes) wave_wait(wave, op->pc, &wave->core->activity.naps);
+  return changes;
+}
+
+INLINE const Op *update_lds(Wave *wave, const Op *op, size_t bytes, U64 (*apply)(U64, U64, U64)) {
+  if (!op->dst)
+    update_lanes(wave, op, NULL, bytes, apply);
+  else if (!update_lanes(wave, op, op_result(wave, op), bytes, apply))
+    wave_wait(wave, op->pc, &wave->core->activity.naps);
   return op_next(wave, op);
 }
 

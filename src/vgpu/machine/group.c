@@ -71,9 +71,8 @@ static uint32_t thread_count(const ObservedGroup *view) {
 static void locate(ObservedGroup *view, const MachineDispatch *dispatch) {
   uint64_t rest = view->index;
   for (int axis = 0; axis < 3; axis++) {
-    uint64_t position = rest;
-    rest = rest < dispatch->grid[axis] ? 0 : rest / dispatch->grid[axis];
-    position -= rest * dispatch->grid[axis];
+    uint64_t position = rest % dispatch->grid[axis];
+    rest /= dispatch->grid[axis];
     view->block[axis] = position + dispatch->first_block[axis];
     uint64_t left = dispatch->grid_threads[axis] - position * dispatch->block[axis];
     view->size[axis] = left && left < dispatch->block[axis] ? left : dispatch->block[axis];
@@ -111,7 +110,8 @@ void group_end(Group *group) {
 
 static void fill_sgprs(Wave *wave, const Group *group) {
   const Kernel *kernel = group->kernel;
-  memcpy(wave->sgpr, kernel->sgpr, sizeof wave->sgpr);
+  memcpy(wave->sgpr, kernel->sgpr, kernel->sgprs * sizeof *wave->sgpr);
+  wave->sgpr[ISA_VCC] = wave->sgpr[ISA_VCC + 1] = wave->sgpr[ISA_M0] = POISON;
   uint32_t *next = &wave->sgpr[kernel->first_system_sgpr];
   for (int axis = 0; axis < 3; axis++)
     if (kernel->wants_block[axis]) *next++ = group->view.block[axis];
@@ -141,7 +141,8 @@ static void begin_wave(Wave *wave, Group *group) {
   poison(wave->vgpr[1], (kernel->vgprs - 1) * sizeof(Row));
   poison(wave->vgpr[ISA_FIRST_AGPR], kernel->agprs * sizeof(Row));
   poison(wave->scratch, (size_t)kernel->static_scratch_bytes * MACHINE_LANES);
-  wave->resume = code_block(wave, kernel->entry, 0);
+  if (!wave->core->entry) wave->core->entry = code_block(wave, kernel->entry, 0);
+  wave->resume = wave->core->entry;
 }
 
 // Returns whether the wave used up its turn. What is left of one carries over a barrier, so that a

@@ -104,6 +104,7 @@ const char *kernel_prepare(Kernel *kernel, const MachineDispatch *dispatch) {
                (field(descriptor.preload, 6, 0) ? PRELOAD_PROLOGUE_BYTES : 0),
       .groups = groups,
       .waves = round_up(threads, MACHINE_LANES) / MACHINE_LANES,
+      .sgprs = 16 * (field(descriptor.resources1, 9, 7) + 1),
       .vgprs = vgprs,
       .agprs = agprs < ISA_FIRST_AGPR ? agprs : ISA_FIRST_AGPR,
       .mode = field(descriptor.resources1, 19, 12) |

@@ -24,7 +24,7 @@ typedef struct {
   uint32_t static_scratch_bytes, scratch_bytes;
   // A new wave's scalar registers, but for its workgroup's, which start at first_system_sgpr.
   uint32_t sgpr[ISA_SGPRS];
-  uint32_t first_system_sgpr;
+  uint32_t sgprs, first_system_sgpr;
   bool wants_block[3], wants_group_info;
   Packet packet;
 } Kernel;

@@ -8,6 +8,8 @@
 
 enum { MAX_DWORDS = 16 };
 
+static const Row ZEROS;
+
 static uint64_t read_u64(const Wave *wave, const IsaOperand *operand, unsigned lane) {
   if (operand->file != ISA_VGPR)
     return (uint64_t)wave_read(wave, operand, 1, lane) << 32 | wave_read(wave, operand, 0, lane);
@@ -66,7 +68,7 @@ static void sort_flat_lanes(LaneAddresses *out) {
 }
 
 void memory_addresses(const Wave *wave, const IsaInstruction *instruction, bool second,
-                      LaneAddresses *out) {
+                      LaneAddresses *restrict out) {
   IsaSegment segment = instruction->segment;
   MemorySpace space = segment == ISA_DS        ? SPACE_LDS
                       : segment == ISA_SCRATCH ? SPACE_SCRATCH
@@ -84,15 +86,13 @@ void memory_addresses(const Wave *wave, const IsaInstruction *instruction, bool 
                   read_u64(wave, &instruction->src[ISA_OFFSET], 0) +
                   (second ? instruction->immediate2 : instruction->immediate);
   uint64_t kept = space != SPACE_GLOBAL ? UINT32_MAX : segment == ISA_SMEM ? ~3ull : UINT64_MAX;
-  uint64_t lane_stride = instruction->opcode->flags & ISA_LANE_ADDRESS ? 4 : 0;
-  if (lane_stride) base += wave->sgpr[ISA_M0] & 0xffff;
-  static const Row ZEROS;
   const uint32_t *low = vector->count > 0 ? wave->vgpr[vector->index] : ZEROS;
   const uint32_t *high = vector->count > 1 ? wave->vgpr[vector->index + 1] : ZEROS;
-  int count = segment == ISA_SMEM ? 1 : MACHINE_LANES;
-  for (int lane = 0; lane < count; lane++)
-    out->address[lane] =
-        (base + ((uint64_t)high[lane] << 32 | low[lane]) + lane * lane_stride) & kept;
+  for (int lane = 0; lane < MACHINE_LANES; lane++)
+    out->address[lane] = (base + ((uint64_t)high[lane] << 32 | low[lane])) & kept;
+  if (instruction->opcode->flags & ISA_LANE_ADDRESS)
+    for (int lane = 0; lane < MACHINE_LANES; lane++)
+      out->address[lane] += (wave->sgpr[ISA_M0] & 0xffff) + 4 * lane;
   if (segment == ISA_FLAT) sort_flat_lanes(out);
 }
 
@@ -107,7 +107,7 @@ bool memory_find_range(Core *core, unsigned slot, uint64_t address) {
   if (address - range.start >= range.end - range.start &&
       !host->find_range(host->context, address, &range))
     return false;
-  core->ranges[slot] = range;
+  core->slots[slot].range = range;
   return true;
 }
 
@@ -121,7 +121,7 @@ typedef struct {
   unsigned bytes;
 } LaneAccess;
 
-static bool fail(const LaneAccess *access, const char *reason) {
+__attribute__((cold)) static bool fail(const LaneAccess *access, const char *reason) {
   static const char *const VERBS[] = {
       [ISA_LOAD] = "reads", [ISA_STORE] = "writes", [ISA_ATOMIC] = "updates"};
   const IsaInstruction *instruction = access->op->instruction;
@@ -135,7 +135,7 @@ static bool fail(const LaneAccess *access, const char *reason) {
   return false;
 }
 
-static bool check_global(const LaneAccess *access, bool writes) {
+static inline bool check_global(const LaneAccess *access, bool writes) {
   const MachineRange *range =
       memory_range(access->wave->core, access->op->slot, access->address, access->bytes);
   if (!range) return fail(access, "outside every allocation");
@@ -188,14 +188,18 @@ static bool transfer(const LaneAccess *access, void *data, bool writes) {
   return true;
 }
 
-// The result's registers for the second address follow those for the first.
-static void write_result(const LaneAccess *access, bool second, const uint32_t *data) {
-  const IsaOperand *dst = &access->op->instruction->dst;
-  unsigned count =
-      dst->count / (access->op->instruction->opcode->flags & ISA_TWO_ADDRESSES ? 2 : 1);
-  for (unsigned i = 0, index = dst->index + second * count; i < count; i++, index++)
-    *(dst->file == ISA_SGPR ? &access->wave->sgpr[index]
-                            : &access->wave->vgpr[index][access->lane]) = data[i];
+IsaOperand memory_data(const IsaInstruction *instruction, IsaForm direction, bool second) {
+  if (direction != ISA_LOAD) return instruction->src[second ? ISA_DATA2 : ISA_DATA];
+  IsaOperand data = instruction->dst;
+  if (instruction->opcode->flags & ISA_TWO_ADDRESSES) data.count /= 2;
+  if (second) data.index += data.count;
+  return data;
+}
+
+// A scalar register is a row of one lane.
+static uint32_t *register_lanes(Wave *wave, const IsaOperand *operand, unsigned dword) {
+  unsigned index = operand->index + dword;
+  return operand->file == ISA_SGPR ? &wave->sgpr[index] : wave->vgpr[index];
 }
 
 // MI300 has ECC on its registers, with which a 16-bit load clears the other half.
@@ -211,7 +215,9 @@ static bool load_lane(const LaneAccess *access, bool second) {
   uint32_t data[MAX_DWORDS] = {0};
   if (!transfer(access, data, false)) return false;
   data[0] = place_narrow_datum(data[0], instruction->opcode);
-  write_result(access, second, data);
+  IsaOperand result = memory_data(instruction, ISA_LOAD, second);
+  for (unsigned i = 0; i < result.count; i++)
+    register_lanes(access->wave, &result, i)[access->lane] = data[i];
   if (instruction->to_lds) {
     LaneAccess store = *access;
     store.address = memory_lds_destination(access->wave, instruction, access->lane);
@@ -223,17 +229,18 @@ static bool load_lane(const LaneAccess *access, bool second) {
 
 static bool store_lane(const LaneAccess *access, bool second) {
   const IsaInstruction *instruction = access->op->instruction;
-  const IsaOperand *source = &instruction->src[second ? ISA_DATA2 : ISA_DATA];
+  IsaOperand source = memory_data(instruction, ISA_STORE, second);
   uint32_t data[MAX_DWORDS] = {0};
-  for (unsigned i = 0; i < source->count; i++)
-    data[i] = wave_read(access->wave, source, i, access->lane);
+  for (unsigned i = 0; i < source.count; i++)
+    data[i] = register_lanes(access->wave, &source, i)[access->lane];
   if (instruction->opcode->flags & ISA_HIGH_HALF) data[0] >>= 16;
   return transfer(access, data, true);
 }
 
 // The operands of an atomic, which are read before any result is written, and its results.
 typedef struct {
-  uint64_t data[MACHINE_LANES], data2[MACHINE_LANES], old[MACHINE_LANES];
+  const uint64_t *data, *data2;
+  uint64_t *old;
 } AtomicValues;
 
 static uint64_t apply_in_turn(const Op *op, uint64_t value, uint64_t lanes, AtomicValues *values) {
@@ -295,8 +302,8 @@ static void note_poll(Wave *wave, const Op *op, const LaneAddresses *addresses) 
   int lane = first_lane(addresses->lanes);
   uint64_t address = addresses->address[lane];
   if (!addresses->lanes) return;
-  if (core->polled[op->slot] != address) {
-    core->polled[op->slot] = address;
+  if (core->slots[op->slot].polled != address) {
+    core->slots[op->slot].polled = address;
   } else if (addresses->space_lanes[SPACE_GLOBAL] >> lane & 1) {
     const MachineRange *range = memory_range(core, op->slot, address, 1);
     core->activity.host_polls += range && range->host_visible;
@@ -313,28 +320,36 @@ const Op *memory_note_poll(Wave *wave, const Op *op) {
   return op_next(wave, op);
 }
 
-static bool run_atomic(Wave *wave, const Op *op, const LaneAddresses *addresses, int halves) {
-  const IsaOperand *src = op->instruction->src;
-  AtomicValues values[2];
-  uint64_t changes = wave->core->activity.changes;
-  FOR_EACH_LANE(lane, addresses->lanes) {
-    values[0].data[lane] = values[1].data2[lane] = read_u64(wave, &src[ISA_DATA], lane);
-    values[0].data2[lane] = values[1].data[lane] =
-        src[ISA_DATA2].count ? read_u64(wave, &src[ISA_DATA2], lane) : 0;
+static void read_lanes(uint64_t *to, const Wave *wave, const IsaOperand *operand) {
+  if (operand->file != ISA_VGPR) {
+    uint64_t value = read_u64(wave, operand, 0);
+    for (int lane = 0; lane < MACHINE_LANES; lane++) to[lane] = value;
+    return;
   }
-  for (int half = 0; half < halves; half++)
+  const uint32_t *low = wave->vgpr[operand->index];
+  const uint32_t *high = operand->count > 1 ? wave->vgpr[operand->index + 1] : ZEROS;
+  for (int lane = 0; lane < MACHINE_LANES; lane++)
+    to[lane] = (uint64_t)high[lane] << 32 | low[lane];
+}
+
+static bool run_atomic(Wave *wave, const Op *op, const LaneAddresses *addresses, int halves) {
+  const IsaInstruction *instruction = op->instruction;
+  uint64_t operands[2][MACHINE_LANES], old[MACHINE_LANES], changes = wave->core->activity.changes;
+  for (int i = 0; i < 2; i++) read_lanes(operands[i], wave, &instruction->src[ISA_DATA + i]);
+  for (int half = 0; half < halves; half++) {
+    AtomicValues values = {operands[half], operands[!half], old};
     for (uint64_t left = addresses->lanes, run; left; left &= ~run) {
       LaneAccess access = lane_access(wave, op, &addresses[half], first_lane(left));
       run = leading_run(&addresses[half], left);
-      if (!update(&access, run, &values[half])) return false;
-      if (op->instruction->dst.file == ISA_ABSENT) continue;
-      FOR_EACH_LANE(lane, run) {
-        uint64_t old = values[half].old[lane];
-        access.lane = lane;
-        write_result(&access, half, (uint32_t[MAX_DWORDS]){(uint32_t)old, (uint32_t)(old >> 32)});
-      }
+      if (!update(&access, run, &values)) return false;
     }
-  if (changes == wave->core->activity.changes && op->instruction->dst.file != ISA_ABSENT)
+    IsaOperand result = memory_data(instruction, ISA_LOAD, half);
+    for (unsigned dword = 0; dword < result.count; dword++) {
+      uint32_t *lanes = register_lanes(wave, &result, dword);
+      FOR_EACH_LANE(lane, addresses->lanes) lanes[lane] = (uint32_t)(old[lane] >> 32 * dword);
+    }
+  }
+  if (changes == wave->core->activity.changes && instruction->dst.file != ISA_ABSENT)
     note_poll(wave, op, addresses);
   return true;
 }
@@ -346,7 +361,8 @@ static bool run_by_lanes(Wave *wave, const Op *op) {
   memory_addresses(wave, op->instruction, false, &addresses[0]);
   if (halves == 2) memory_addresses(wave, op->instruction, true, &addresses[1]);
   if (opcode->form == ISA_ATOMIC) return run_atomic(wave, op, addresses, halves);
-  for (int half = 0; half < halves; half++) FOR_EACH_LANE(lane, addresses[half].lanes) {
+  for (int half = 0; half < halves; half++)
+    FOR_EACH_LANE(lane, addresses[half].lanes) {
       LaneAccess access = lane_access(wave, op, &addresses[half], lane);
       if (!(opcode->form == ISA_LOAD ? load_lane : store_lane)(&access, half)) return false;
     }

@@ -28,6 +28,8 @@ typedef struct {
 // `second` asks for the second address of an instruction that has two.
 void memory_addresses(const Wave *wave, const IsaInstruction *instruction, bool second,
                       LaneAddresses *addresses);
+// The registers that an instruction loads, or else stores, at its first or its second address.
+IsaOperand memory_data(const IsaInstruction *instruction, IsaForm direction, bool second);
 // Where a load to LDS puts each lane's dword.
 uint32_t memory_lds_destination(const Wave *wave, const IsaInstruction *instruction, unsigned lane);
 
@@ -37,7 +39,7 @@ bool memory_find_range(Core *core, unsigned slot, uint64_t address);
 // The range that holds all `bytes` at `address`, or NULL.
 static inline const MachineRange *memory_range(Core *core, unsigned slot, uint64_t address,
                                                unsigned bytes) {
-  const MachineRange *range = &core->ranges[slot];
+  const MachineRange *range = &core->slots[slot].range;
   if (address - range->start >= range->end - range->start &&
       !memory_find_range(core, slot, address))
     return NULL;

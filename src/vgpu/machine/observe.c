@@ -19,14 +19,6 @@ static const Op *observe_step(Wave *wave, const Op *op) {
   return op_next(wave, op);
 }
 
-static IsaOperand data_registers(const IsaInstruction *instruction, bool second) {
-  if (instruction->opcode->form != ISA_LOAD) return instruction->src[second ? ISA_DATA2 : ISA_DATA];
-  IsaOperand data = instruction->dst;
-  if (instruction->opcode->flags & ISA_TWO_ADDRESSES) data.count /= 2;
-  if (second) data.index += data.count;
-  return data;
-}
-
 static void report_accesses(Wave *wave, const MachineObserver *observer,
                             const IsaInstruction *instruction, bool second) {
   LaneAddresses addresses;
@@ -34,13 +26,13 @@ static void report_accesses(Wave *wave, const MachineObserver *observer,
   ObservedAccess access = {.form = instruction->opcode->form,
                            .bytes = isa_type_bytes(instruction->opcode->types[0]),
                            .address = addresses.address,
-                           .data = data_registers(instruction, second)};
+                           .data = memory_data(instruction, instruction->opcode->form, second)};
   for (access.space = SPACE_GLOBAL; access.space <= SPACE_SCRATCH; access.space++)
     if ((access.lanes = addresses.space_lanes[access.space]))
       observer->access(observer->context, &wave->view, instruction, &access);
   if (!instruction->to_lds || !addresses.lanes) return;
   FOR_EACH_LANE(lane, addresses.lanes)
-  addresses.address[lane] = memory_lds_destination(wave, instruction, lane);
+    addresses.address[lane] = memory_lds_destination(wave, instruction, lane);
   access = (ObservedAccess){SPACE_LDS, ISA_STORE, 4, addresses.lanes, addresses.address, {0}};
   observer->access(observer->context, &wave->view, instruction, &access);
 }

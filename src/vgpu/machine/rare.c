@@ -79,28 +79,14 @@ static CubePoint cube_point(F32 x, F32 y, F32 z) {
   return (CubePoint){x < 0 ? 1 : 0, x < 0 ? z : -z, -y, 2 * x};
 }
 
-// 53 bits of 2/pi, from the place that matters to the reduction of `x` and `segment` times 53 more.
-static F64 two_over_pi_segment(F64 x, U32 segment) {
-  static const uint64_t BITS[] = {
-      0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,
-      0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484,
-      0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f,
-      0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d, 0x7527bac7ebe5f17b,
-      0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000};
-  enum { WORDS = sizeof BITS / sizeof *BITS };
-  int exponent = exponent_field_f64(x), shift = (int)(segment & 31) * 53 + MAX(exponent - 1077, 0);
-  int word = shift / 64, bit = shift % 64;
-  uint64_t high = word < WORDS ? BITS[word] : 0, low = word + 1 < WORDS ? BITS[word + 1] : 0;
-  uint64_t digits = (high << bit | low >> 1 >> (63 - bit)) >> 11;
-  return scale_f64((F64)digits, -53 - shift + (exponent >= 1968 ? 128 : 0));
-}
-
 // clang-format off
 #define OPERATIONS(X) \
   X(add_i32_sat, I32, I32, I32, None, saturate_i32((int64_t)a + b)) \
   X(sub_i32_sat, I32, I32, I32, None, saturate_i32((int64_t)a - b)) \
   X(add_co_u32_sat, U32AndBit, U32, U32, None, (U32AndBit){a + MIN(b, ~a), b > ~a}) \
   X(sub_co_u32_sat, U32AndBit, U32, U32, None, (U32AndBit){a - MIN(a, b), b > a}) \
+  X(mul_hi_u32_u24, U32, U32, U32, None, (U32)(product_u24(a, b) >> 32)) \
+  X(mul_hi_i32_i24, I32, U32, U32, None, (I32)(product_i24(a, b) >> 32)) \
   X(mul_u32_u24_sat, U32, U32, U32, None, saturate_u32(product_u24(a, b))) \
   X(mul_i32_i24_sat, I32, U32, U32, None, saturate_i32(product_i24(a, b))) \
   X(mad_u32_u24_sat, U32, U32, U32, U32, saturate_u32(product_u24(a, b) + c)) \
@@ -151,8 +137,7 @@ static F64 two_over_pi_segment(F64 x, U32 segment) {
   X(cubeid_f32, F32, F32, F32, F32, cube_point(a, b, c).face) \
   X(cubesc_f32, F32, F32, F32, F32, cube_point(a, b, c).s) \
   X(cubetc_f32, F32, F32, F32, F32, cube_point(a, b, c).t) \
-  X(cubema_f32, F32, F32, F32, F32, cube_point(a, b, c).major) \
-  X(trig_preop_f64, F64, F64, U32, None, two_over_pi_segment(a, b))
+  X(cubema_f32, F32, F32, F32, F32, cube_point(a, b, c).major)
 // clang-format on
 
 OPERATIONS(LANEWISE)

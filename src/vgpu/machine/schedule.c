@@ -22,6 +22,8 @@ enum {
   // Rounds of waiting, before more workgroups are let in and before the thread sleeps.
   ROUNDS_BEFORE_ADMITTING = 8,
   ROUNDS_BEFORE_SLEEPING = 1000,
+  // A loop that polls among other work may be a wait too. More are let in after this many rounds.
+  POLLING_ROUNDS_BEFORE_ADMITTING = 4096,
 };
 
 #define NO_GROUP UINT64_MAX
@@ -50,6 +52,7 @@ typedef struct {
   uint64_t claimed, claimed_end, claim_size;
   StallWatch watch;
   uint64_t stalled_rounds;
+  uint64_t polling_rounds; // since a workgroup last came or went
 } Worker;
 
 static void record_fault(Worker *worker, uint64_t group) {
@@ -92,6 +95,7 @@ static bool admit(Worker *worker) {
     return false;
   }
   worker->idle = NULL;
+  worker->polling_rounds = 0;
   group_begin(group, &worker->core, index);
   group->next = NULL;
   *worker->resident_end = group;
@@ -105,6 +109,7 @@ static void retire(Worker *worker, Group **link) {
   *link = group->next;
   if (!*link) worker->resident_end = link;
   if (--worker->resident_count) worker->launch->extra_waves -= worker->launch->kernel.waves;
+  worker->polling_rounds = 0;
   group_end(group);
   if (worker->idle) group_free(worker->idle);
   worker->idle = group;
@@ -148,9 +153,11 @@ static bool admit_more(Worker *worker) {
   bool cooperative = kernel->dispatch->cooperative;
   uint64_t before = worker->resident_count, target = 2 * before;
   uint64_t share = (kernel->groups + launch->threads - 1) / launch->threads;
+  bool all_wait = !launch->unstalled_workers && worker->stalled_rounds >= ROUNDS_BEFORE_ADMITTING;
   if (cooperative && before < share)
     target = share;
-  else if (launch->unstalled_workers || worker->stalled_rounds < ROUNDS_BEFORE_ADMITTING)
+  else if (!all_wait &&
+           (worker->stalled_rounds || ++worker->polling_rounds < POLLING_ROUNDS_BEFORE_ADMITTING))
     return false;
   while (worker->resident_count < target &&
          (cooperative || launch->extra_waves < MAX_RESIDENT_WAVES) && admit(worker)) {
@@ -164,23 +171,28 @@ static void count_stall(Worker *worker, bool stalled) {
   worker->stalled_rounds = stalled ? worker->stalled_rounds + 1 : 0;
 }
 
-static void handle_stall(Worker *worker, Stall stall, bool polls) {
-  count_stall(worker, stall != STALL_NONE);
-  bool deadlocked = stall_watch_update(&worker->watch, stall);
-  if (stall == STALL_NONE) return;
-  if (polls && admit_more(worker)) {
-    count_stall(worker, false);
-    return;
-  }
-  // What is waited for may be the work of a workgroup that has faulted.
-  bool abandoned =
-      worker->launch->faulted_group != NO_GROUP && worker->stalled_rounds > ROUNDS_BEFORE_ADMITTING;
-  if (deadlocked && !abandoned) {
+// Once a workgroup has faulted, a stalled one may be waiting for it and is given up. Every thread
+// reports its own part in a deadlock, so that the lowest workgroup is the one named.
+static void give_up(Worker *worker, Stall stall) {
+  Launch *launch = worker->launch;
+  pthread_mutex_lock(&launch->lock);
+  MachineFaultKind kind = launch->result->fault.kind;
+  pthread_mutex_unlock(&launch->lock);
+  if (kind == MACHINE_FAULT_NONE || kind == MACHINE_FAULT_DEADLOCK) {
     stall_report(worker->resident, stall);
     record_fault(worker, worker->resident->view.index);
   }
-  if (deadlocked || abandoned)
-    while (worker->resident) retire(worker, &worker->resident);
+  while (worker->resident) retire(worker, &worker->resident);
+}
+
+static void end_round(Worker *worker, Stall stall, bool polls) {
+  count_stall(worker, stall != STALL_NONE);
+  bool deadlocked = stall_watch_update(&worker->watch, stall);
+  if (polls && worker->resident && admit_more(worker)) count_stall(worker, false);
+  if (!worker->stalled_rounds) return;
+  if (deadlocked || (worker->launch->faulted_group != NO_GROUP &&
+                     worker->stalled_rounds > ROUNDS_BEFORE_ADMITTING))
+    give_up(worker, stall);
   else if (worker->stalled_rounds < ROUNDS_BEFORE_SLEEPING)
     sched_yield();
   else
@@ -216,7 +228,7 @@ static void work(Launch *launch, bool is_owner) {
       invite_helpers(launch);
       may_invite = false;
     }
-    handle_stall(&worker, stall, polls);
+    end_round(&worker, stall, polls);
   }
   stall_watch_end(&worker.watch);
   count_stall(&worker, true);

@@ -117,9 +117,8 @@ void stall_report(Group *group, Stall stall) {
   Wave *blamed = group->waves;
   for (Wave *wave = group->waves; wave < group->waves + group->view.waves; wave++)
     if (blamed->state != WAVE_READY && wave->state != WAVE_ENDED) blamed = wave;
-  uint64_t exec = wave_exec(blamed);
-  wave_fault(blamed, MACHINE_FAULT_DEADLOCK, blamed->poll_pc ? blamed->poll_pc : blamed->resume->pc,
-             first_lane(exec),
-             "a wave %s with %d of its lanes active, and no other wave is making progress",
-             stall == STALL_STUCK ? "loops for ever" : "keeps polling", __builtin_popcountll(exec));
+  uint64_t pc = blamed->poll_pc ? blamed->poll_pc : blamed->resume->pc;
+  wave_fault(blamed, MACHINE_FAULT_DEADLOCK, pc, first_lane(wave_exec(blamed)),
+             "a wave %s, and no other wave is making progress",
+             stall == STALL_STUCK ? "loops for ever" : "keeps polling");
 }

@@ -135,8 +135,12 @@ static Place emit_operation(Translator *translator, const Place source[3], unsig
   const IsaInstruction *instruction = &translator->instruction;
   const IsaOpcode *opcode = instruction->opcode;
   if (!strcmp(opcode->operation, "mov_b32")) return source[0];
+  // gfx942 has no other 64-bit addition, so most addresses are made by this with a shift of 0.
+  bool only_adds =
+      !strcmp(opcode->operation, "lshl_add_u64") && source[1] == row_constant(translator, 0);
   char name[sizeof(IsaName)];
-  snprintf(name, sizeof name, "%s%s", opcode->operation, saturates(instruction) ? "_sat" : "");
+  snprintf(name, sizeof name, "%s%s", only_adds ? "add_u64" : opcode->operation,
+           saturates(instruction) ? "_sat" : "");
   bool reversed = opcode->flags & ISA_REVERSED;
   Op *op = emit_rows(translator, name, rows, source[reversed], source[!reversed], source[2]);
   if (instruction->mask_dst.file != ISA_ABSENT) {

@@ -36,6 +36,8 @@ enum {
   CORE_SLOTS = 64,
 };
 
+typedef struct Op Op;
+
 // What a core's waves have done, which shows whether they are getting anywhere.
 typedef struct {
   uint64_t instructions;
@@ -46,22 +48,26 @@ typedef struct {
   uint64_t barriers;
 } Activity;
 
+// What is remembered of a memory instruction, or of the few that share a slot.
+typedef struct {
+  alignas(64) MachineRange range; // that it last used
+  uint64_t address, stride;       // of its last access, and from the one before
+  uint64_t polled;                // the address that it last polled
+} Slot;
+
 typedef struct {
   Activity activity;
   const MachineDispatch *dispatch;
-  MachineRange packet; // the memory that the machine itself gives to kernels
-  // Each memory instruction has a slot, which remembers the range that it last used.
-  MachineRange ranges[CORE_SLOTS];
-  uint64_t polled[CORE_SLOTS];
+  MachineRange packet;    // the memory that the machine itself gives to kernels
   uint32_t float_control; // the host's, as last set
   // Compare what is stored with what was there, so that only real changes count.
   bool watch_stores;
+  const Op *entry; // of the kernel, once a wave has started
   MachineFault fault;
+  Slot slots[CORE_SLOTS];
 } Core;
 
 typedef enum { WAVE_NEW, WAVE_READY, WAVE_AT_BARRIER, WAVE_ENDED, WAVE_FAULTED } WaveState;
-
-typedef struct Op Op;
 
 typedef struct {
   alignas(64) uint32_t sgpr[ISA_SGPRS];

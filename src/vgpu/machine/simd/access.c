@@ -4,6 +4,8 @@
 #include "vgpu/machine/memory.h"
 #include "vgpu/machine/simd/lanewise.h"
 
+#define FOR_EACH_DWORD(i, dwords) _Pragma("GCC unroll 4") for (int i = 0; i < (dwords); i++)
+
 // A lane's data is at origin + (int32_t)(offsets[lane] + bias).
 typedef void Move(Row *data, char *origin, const uint32_t *offsets, uint32_t bias, uint64_t lanes);
 
@@ -20,9 +22,11 @@ INLINE void read_whole(uint32_t *to, const char *from, int dwords) {
 
 // From the lanes' elements, one after another, to a chunk for each dword of an element.
 INLINE void unzip(Chunk *out, const void *elements, int dwords) {
-  Chunk in[4];
-  for (int i = 0; i < dwords; i++) in[i] = chunk_load((const char *)elements + i * sizeof(Chunk));
-  if (dwords == 4) {
+  Chunk in[4] = {0};
+  FOR_EACH_DWORD(i, dwords) in[i] = chunk_load((const char *)elements + i * sizeof(Chunk));
+  if (dwords == 3) {
+    FOR_EACH_DWORD(i, 3) out[i] = chunk_permute((U32 *)in, 3 * chunk_lane_numbers() + i);
+  } else if (dwords == 4) {
     Chunk even[2] = {chunk_evens(in[0], in[1]), chunk_evens(in[2], in[3])};
     Chunk odd[2] = {chunk_odds(in[0], in[1]), chunk_odds(in[2], in[3])};
     out[0] = chunk_evens(even[0], even[1]);
@@ -38,7 +42,13 @@ INLINE void unzip(Chunk *out, const void *elements, int dwords) {
 // The reverse of unzip, for the chunk at lane `at`.
 INLINE void zip(void *elements, const Row *data, int at, int dwords) {
   Chunk out[4], first = chunk_load(data[0] + at), second = chunk_load(data[1] + at);
-  if (dwords == 4) {
+  if (dwords == 3) {
+    Chunk in[4] = {first, second, chunk_load(data[2] + at)};
+    FOR_EACH_DWORD(i, 3) {
+      Chunk place = chunk_lane_numbers() + i * CHUNK_LANES;
+      out[i] = chunk_permute((U32 *)in, place % 3 * CHUNK_LANES + place / 3);
+    }
+  } else if (dwords == 4) {
     Chunk third = chunk_load(data[2] + at), fourth = chunk_load(data[3] + at);
     Chunk even[2] = {chunk_zip_low(first, third), chunk_zip_high(first, third)};
     Chunk odd[2] = {chunk_zip_low(second, fourth), chunk_zip_high(second, fourth)};
@@ -50,7 +60,7 @@ INLINE void zip(void *elements, const Row *data, int at, int dwords) {
     out[0] = chunk_zip_low(first, second);
     out[1] = chunk_zip_high(first, second);
   }
-  for (int i = 0; i < dwords; i++) chunk_store((char *)elements + i * sizeof(Chunk), out[i]);
+  FOR_EACH_DWORD(i, dwords) chunk_store((char *)elements + i * sizeof(Chunk), out[i]);
 }
 
 // Whether the offsets of the lanes of `bits` are start + stride * lane.
@@ -67,16 +77,17 @@ INLINE void load_chunk(Chunk *out, const char *origin, const uint32_t *offsets, 
   alignas(64) uint32_t elements[4 * CHUNK_LANES];
   if (steps_by(chunk, bits, first, 0)) {
     read_whole(elements, address, dwords);
-    for (int i = 0; i < dwords; i++) out[i] = chunk_splat(elements[i]);
-  } else if (dwords == 1 && steps_by(chunk, bits, first - 4 * lane, 4)) {
-    out[0] = chunk_load_some(bits, address - 4 * lane);
-  } else if (dwords == 1 || dwords == 3) {
-    for (int i = 0; i < dwords; i++) out[i] = chunk_gather(bits, origin + 4 * i, chunk + bias);
+    FOR_EACH_DWORD(i, dwords) out[i] = chunk_splat(elements[i]);
+  } else if (steps_by(chunk, bits, first - 4 * lane, 4)) {
+    // Wider elements overlap here, as when a stencil's neighbours are read at once.
+    FOR_EACH_DWORD(i, dwords) out[i] = chunk_load_some(bits, address + 4 * (i - lane));
+  } else if (dwords == 1) {
+    out[0] = chunk_gather(bits, origin, chunk + bias);
   } else if (bits == CHUNK_FULL && steps_by(chunk, bits, first, bytes)) {
     unzip(out, address, dwords);
   } else {
     FOR_EACH_LANE(i, bits)
-    read_whole(elements + dwords * i, origin + (int32_t)(offsets[i] + bias), dwords);
+      read_whole(elements + dwords * i, origin + (int32_t)(offsets[i] + bias), dwords);
     unzip(out, elements, dwords);
   }
 }
@@ -88,17 +99,15 @@ INLINE void store_chunk(const Row *data, int at, char *origin, const uint32_t *o
   bool consecutive = steps_by(chunk_load(offsets), bits, offsets[lane] - bytes * lane, bytes);
   if (dwords == 1 && consecutive) {
     chunk_store_some(bits, address - 4 * lane, chunk_load(data[0] + at));
-  } else if (dwords == 1 || dwords == 3) {
-    FOR_EACH_LANE(i, bits)
-    for (int row = 0; row < dwords; row++)
-      memcpy(origin + (int32_t)(offsets[i] + bias) + 4 * row, &data[row][at + i], 4);
+  } else if (dwords == 1) {
+    FOR_EACH_LANE(i, bits) memcpy(origin + (int32_t)(offsets[i] + bias), &data[0][at + i], 4);
   } else if (bits == CHUNK_FULL && consecutive) {
     zip(address, data, at, dwords);
   } else {
     alignas(64) uint32_t elements[4 * CHUNK_LANES];
     zip(elements, data, at, dwords);
     FOR_EACH_LANE(i, bits)
-    memcpy(origin + (int32_t)(offsets[i] + bias), elements + dwords * i, bytes);
+      memcpy(origin + (int32_t)(offsets[i] + bias), elements + dwords * i, bytes);
   }
 }
 
@@ -110,10 +119,10 @@ INLINE void store_chunk(const Row *data, int at, char *origin, const uint32_t *o
       Chunk loaded[4];                                                                             \
       if (bits == CHUNK_FULL) {                                                                    \
         load_chunk(loaded, origin, offsets + at, bias, CHUNK_FULL, dwords);                        \
-        for (int i = 0; i < dwords; i++) chunk_store(data[i] + at, loaded[i]);                     \
+        FOR_EACH_DWORD(i, dwords) chunk_store(data[i] + at, loaded[i]);                            \
       } else if (bits) {                                                                           \
         load_chunk(loaded, origin, offsets + at, bias, bits, dwords);                              \
-        for (int i = 0; i < dwords; i++) chunk_merge(bits, data[i] + at, loaded[i]);               \
+        FOR_EACH_DWORD(i, dwords) chunk_merge(bits, data[i] + at, loaded[i]);                      \
       }                                                                                            \
     }                                                                                              \
   }                                                                                                \
@@ -132,7 +141,7 @@ DEFINE_DWORD_MOVERS(128, 4)
 INLINE bool is_dense(const uint32_t *offsets, uint64_t lanes, uint32_t stride) {
   bool dense = lanes == ALL_LANES;
   FOR_EACH_CHUNK(at)
-  dense &= steps_by(chunk_load(offsets + at), CHUNK_FULL, offsets[0] + at * stride, stride);
+    dense &= steps_by(chunk_load(offsets + at), CHUNK_FULL, offsets[0] + at * stride, stride);
   return dense;
 }
 
@@ -144,7 +153,7 @@ INLINE bool is_dense(const uint32_t *offsets, uint64_t lanes, uint32_t stride) {
     if (is_dense(offsets, lanes, sizeof(Type))) {                                                  \
       Unaligned *memory = (Unaligned *)(origin + (int32_t)(offsets[0] + bias));                    \
       uint32_t *lane_data = data[0];                                                               \
-      _Pragma("GCC ivdep") for (int i = 0; i < MACHINE_LANES; i++, memory++, lane_data++) move;    \
+      INDEPENDENT for (int i = 0; i < MACHINE_LANES; i++, memory++, lane_data++) move;             \
       return;                                                                                      \
     }                                                                                              \
     FOR_EACH_LANE(lane, lanes) {                                                                   \
@@ -175,6 +184,23 @@ static void clear_lanes(Wave *wave, const Op *op, uint64_t lanes) {
     ROW_WRITE(data[row], lanes, at, (Chunk){0});
 }
 
+// A wave's few loads are too far apart in the host's instruction stream to overlap, so each would
+// wait for memory alone. This fetches what the instruction will want in a few turns if it keeps its
+// stride, or else what the next workgroup probably will.
+INLINE void prefetch(Slot *slot, uint64_t address, const uint32_t *offsets, uint32_t first,
+                     int bytes) {
+  enum { CACHED_BYTES = 256 * 1024, TURNS = 4, NEARBY = 256 };
+  if (slot->range.end - slot->range.start <= CACHED_BYTES) return;
+  uint64_t stride = address - slot->address;
+  uint64_t ahead =
+      address + (stride == slot->stride && stride > NEARBY / TURNS ? TURNS * stride : NEARBY);
+  slot->address = address;
+  slot->stride = stride;
+  int lanes_in_line = bytes <= 4 ? 16 : bytes <= 8 ? 8 : 4;
+  for (int lane = 0; lane < MACHINE_LANES; lane += lanes_in_line)
+    __builtin_prefetch((const void *)(ahead + (int32_t)(offsets[lane] - first)));
+}
+
 // `address` is that of the first of `lanes`, and the others differ from it as their offsets do.
 // Returns false, having done nothing, unless all are in one range.
 INLINE bool move_global(Wave *wave, const Op *op, uint64_t address, const uint32_t *offsets,
@@ -191,6 +217,7 @@ INLINE bool move_global(Wave *wave, const Op *op, uint64_t address, const uint32
     if (range->read_only || core->watch_stores) return false;
     core->activity.changes++;
   }
+  prefetch(&core->slots[op->slot], address, offsets, first, op->bytes);
   MOVES[op->variant](op_result(wave, op), (char *)address, offsets, -first, lanes);
   return true;
 }

@@ -38,6 +38,7 @@
 enum { CHUNK_FULL = (1 << CHUNK_LANES) - 1 };
 
 typedef uint32_t Chunk __attribute__((vector_size(4 * CHUNK_LANES)));
+typedef uint64_t WideChunk __attribute__((vector_size(4 * CHUNK_LANES)));
 typedef float FloatChunk __attribute__((vector_size(4 * CHUNK_LANES)));
 
 // `at` is the first lane of each chunk in turn.
@@ -75,6 +76,7 @@ INLINE Chunk chunk_zip_high(Chunk a, Chunk b) {
 //   chunk_select: `yes` in the lanes of `bits`, and `no` elsewhere;
 //   chunk_gather, chunk_load_some, chunk_store_some: dwords of memory, touched in those lanes only;
 //   chunk_permute: the lanes of a row that the low six bits of `index` name;
+//   chunk_multiply_evens: the 64-bit products of the even lanes;
 //   chunk_fma, and chunk_widen and chunk_narrow between f32 and f16 in the low half of a lane.
 #if defined __AVX512F__
 
@@ -113,6 +115,10 @@ INLINE Chunk chunk_permute(const uint32_t *row, Chunk index) {
   return chunk_select(chunk_signs(index << 26), (Chunk)high, (Chunk)low);
 }
 
+INLINE WideChunk chunk_multiply_evens(Chunk a, Chunk b) {
+  return (WideChunk)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+}
+
 INLINE FloatChunk chunk_fma(FloatChunk a, FloatChunk b, FloatChunk c) {
   return _mm512_fmadd_ps(a, b, c);
 }
@@ -149,6 +155,10 @@ INLINE void chunk_store_some(unsigned bits, void *address, Chunk chunk) {
   _mm256_maskstore_epi32(address, (__m256i)chunk_expand(bits), (__m256i)chunk);
 }
 
+INLINE WideChunk chunk_multiply_evens(Chunk a, Chunk b) {
+  return (WideChunk)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+}
+
 INLINE FloatChunk chunk_fma(FloatChunk a, FloatChunk b, FloatChunk c) {
   return _mm256_fmadd_ps(a, b, c);
 }
@@ -179,6 +189,10 @@ INLINE Chunk chunk_load_some(unsigned bits, const void *address) {
 
 INLINE void chunk_store_some(unsigned bits, void *address, Chunk chunk) {
   FOR_EACH_LANE(lane, bits) memcpy((char *)address + 4 * lane, &(uint32_t){chunk[lane]}, 4);
+}
+
+INLINE WideChunk chunk_multiply_evens(Chunk a, Chunk b) {
+  return (WideChunk)_mm_mul_epu32((__m128i)a, (__m128i)b);
 }
 
 INLINE FloatChunk chunk_fma(FloatChunk a, FloatChunk b, FloatChunk c) {
@@ -227,8 +241,8 @@ INLINE void chunk_merge(unsigned bits, uint32_t *lanes, Chunk chunk) {
       FOR_EACH_CHUNK(at) chunk_store((to) + at, chunk);                                            \
     } else {                                                                                       \
       FOR_EACH_CHUNK(at)                                                                           \
-      chunk_store((to) + at,                                                                       \
-                  chunk_select(chunk_bits_of(lanes, at), chunk, chunk_load((to) + at)));           \
+        chunk_store((to) + at,                                                                     \
+                    chunk_select(chunk_bits_of(lanes, at), chunk, chunk_load((to) + at)));         \
     }                                                                                              \
   } while (0)
 
@@ -236,7 +250,7 @@ INLINE void chunk_merge(unsigned bits, uint32_t *lanes, Chunk chunk) {
 INLINE uint64_t row_within(const uint32_t *row, uint32_t low, uint32_t span) {
   uint64_t lanes = 0;
   FOR_EACH_CHUNK(at)
-  lanes |= (uint64_t)chunk_at_most(chunk_load(row + at) - low, chunk_splat(span)) << at;
+    lanes |= (uint64_t)chunk_at_most(chunk_load(row + at) - low, chunk_splat(span)) << at;
   return lanes;
 }
 

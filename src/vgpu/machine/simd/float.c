@@ -17,6 +17,20 @@ INLINE F32 dot_halves(U32 a, U32 b, F32 c) {
   return c + f16_to_float(a) * f16_to_float(b) + f16_to_float(a >> 16) * f16_to_float(b >> 16);
 }
 
+// 53 bits of 2/pi, from the place that matters to the reduction of `x` and `segment` times 53 more.
+INLINE F64 two_over_pi_segment(F64 x, U32 segment) {
+  static const uint64_t BITS[48] = {
+      0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,
+      0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484,
+      0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f,
+      0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d, 0x7527bac7ebe5f17b,
+      0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000};
+  int exponent = exponent_field_f64(x), shift = (int)(segment & 31) * 53 + MAX(exponent - 1077, 0);
+  int64_t word = shift >> 6, bit = shift & 63;
+  uint64_t digits = (BITS[word] << bit | BITS[word + 1] >> 1 >> (63 - bit)) >> 11;
+  return scale_f64((F64)(int64_t)digits, -53 - shift + (exponent >= 1968 ? 128 : 0));
+}
+
 // clang-format off
 #define OF_BOTH_WIDTHS(X, suffix, T, f, below_one) \
   X(add_##suffix, T, T, T, None, a + b) \
@@ -65,6 +79,7 @@ INLINE F32 dot_halves(U32 a, U32 b, F32 c) {
   X(sqrt_f64, F64, F64, None, None, sqrt(a)) \
   X(div_scale_f32, U32AndBit, F32, F32, F32, scale_for_f32_division(a, b, c)) \
   X(div_scale_f64, PairAndBit, F64, F64, F64, scale_for_f64_division(a, b, c)) \
+  X(trig_preop_f64, F64, F64, U32, None, two_over_pi_segment(a, b)) \
   X(cvt_f32_f64, F32, F64, None, None, (F32)a) \
   X(cvt_f64_f32, F64, F32, None, None, a) \
   X(cvt_f32_ubyte0, F32, I32, None, None, (F32)(a & 0xff)) \

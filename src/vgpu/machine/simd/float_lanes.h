@@ -19,11 +19,11 @@ INLINE F64 double_power_of_two(I32 exponent) {
 }
 
 // roundeven, which compilers do not vectorise. Every step is exact, whatever the rounding mode.
-#define DEFINE_NEAREST_EVEN(suffix, Type, f) \
-  INLINE Type nearest_even_##suffix(Type x) { \
-    Type whole = trunc##f(fabs##f(x)), twice_rest = 2 * (fabs##f(x) - whole); \
-    bool up = (twice_rest > 1) | ((twice_rest == 1) & (2 * trunc##f(whole / 2) != whole)); \
-    return copysign##f(whole + (up ? 1 : 0), x); \
+#define DEFINE_NEAREST_EVEN(suffix, Type, f)                                                       \
+  INLINE Type nearest_even_##suffix(Type x) {                                                      \
+    Type whole = trunc##f(fabs##f(x)), twice_rest = 2 * (fabs##f(x) - whole);                      \
+    bool up = (twice_rest > 1) | ((twice_rest == 1) & (2 * trunc##f(whole / 2) != whole));         \
+    return copysign##f(whole + (up ? 1 : 0), x);                                                   \
   }
 
 DEFINE_NEAREST_EVEN(f32, F32, f)
@@ -32,11 +32,11 @@ DEFINE_NEAREST_EVEN(f64, F64, )
 // A quiet NaN loses to a number, a signalling one wins, and -0 is less than +0.
 #define DEFINE_EXTREMES(suffix, Type, Bits, to_bits, from_bits, quiet)                             \
   INLINE Type choose_##suffix(Type a, Type b, bool first, Bits if_equal) {                         \
-    Bits x = to_bits(a), y = to_bits(b), a_nan = a != a ? -1 : 0, b_nan = b != b ? -1 : 0; \
-    Bits result = a == b ? if_equal : first ? x : y; \
-    result = (x & b_nan) | (result & ~b_nan); \
-    result = b_nan & ~y & quiet ? y | quiet : result; \
-    return from_bits(a_nan & ~x & quiet ? x | quiet : result); \
+    Bits x = to_bits(a), y = to_bits(b), a_nan = a != a ? -1 : 0, b_nan = b != b ? -1 : 0;         \
+    Bits result = a == b ? if_equal : first ? x : y;                                               \
+    result = (x & b_nan) | (result & ~b_nan);                                                      \
+    result = b_nan & ~y & quiet ? y | quiet : result;                                              \
+    return from_bits(a_nan & ~x & quiet ? x | quiet : result);                                     \
   }                                                                                                \
   INLINE Type minimum_##suffix(Type a, Type b) {                                                   \
     return choose_##suffix(a, b, a < b, to_bits(a) | to_bits(b));                                  \
@@ -51,7 +51,7 @@ DEFINE_EXTREMES(f64, F64, uint64_t, double_bits, double_from_bits, (1ull << 51))
 INLINE F32 median_f32(F32 a, F32 b, F32 c) {
   F32 least = minimum_f32(a, b);
   F32 median = maximum_f32(least, minimum_f32(maximum_f32(a, b), c));
-  return (a != a) | (b != b) | (c != c) ? minimum_f32(least, c) : median;
+  return ((a != a) | (b != b) | (c != c)) ? minimum_f32(least, c) : median;
 }
 
 // Conversions to integers saturate, and make 0 of a NaN.
@@ -61,11 +61,15 @@ INLINE I32 f32_to_i32(F32 x) {
 }
 
 INLINE U32 f32_to_u32(F32 x) {
-  U32 inside = (U32)((x > 0) & (x < 0x1p32f) ? x : 0);
+  U32 inside = (U32)(((x > 0) & (x < 0x1p32f)) ? x : 0);
   return x >= 0x1p32f ? UINT32_MAX : inside;
 }
 
-INLINE I32 f64_to_i32(F64 x) { return (I32)(x == x ? MEDIAN(x, -0x1p31, 0x1p31 - 1) : 0); }
+INLINE I32 f64_to_i32(F64 x) {
+  F64 number = x == x ? x : 0, at_least = MAX(number, -0x1p31);
+  return (I32)MIN(at_least, 0x1p31 - 1);
+}
+
 INLINE U32 f64_to_u32(F64 x) { return (U32)(x > 0 ? MIN(x, 0x1p32 - 1) : 0); }
 
 // Tests the bit of `mask` for the value's class. From bit 0 they are: signalling NaN, quiet NaN,
@@ -100,11 +104,11 @@ INLINE F64 scale_f64(F64 x, I32 exponent) {
   INLINE Type mantissa_##suffix(Type x) {                                                          \
     Bits field = (Bits)(2 * bias + 1) << digits, half = (Bits)(bias - 1) << digits;                \
     Type mantissa = from_bits((to_bits(normalised_##suffix(x)) & ~field) | half);                  \
-    return (x != 0) & (abs(x) <= most) ? mantissa : x;                                             \
+    return ((x != 0) & (abs(x) <= most)) ? mantissa : x;                                           \
   }                                                                                                \
   INLINE I32 exponent_##suffix(Type x) {                                                           \
     I32 exponent = exponent_field_##suffix(normalised_##suffix(x)) - (bias - 1);                   \
-    return (x != 0) & (abs(x) <= most) ? exponent - (abs(x) < least ? 64 : 0) : 0;                 \
+    return ((x != 0) & (abs(x) <= most)) ? exponent - (abs(x) < least ? 64 : 0) : 0;               \
   }
 
 DEFINE_FREXP(f32, F32, U32, float_bits, float_from_bits, fabsf, FLT_MIN, FLT_MAX, 127, 23)
@@ -120,8 +124,8 @@ INLINE F32 fma_rounded_to_odd(F32 a, F32 b, F32 c) {
   return (F32)double_from_bits((bits | ((bits & below_f32) + below_f32)) & ~below_f32);
 }
 
-// The transcendental instructions are specified to 1 ulp. These are series in f64, which are
-// correctly rounded for nearly all inputs, and the same on every host.
+// The transcendental instructions are specified to 1 ulp. These meet that, and are the same on
+// every host.
 INLINE F32 reciprocal_root(F32 x) {
   F32 estimate = 1 / sqrtf(x), product = x * estimate;
   F32 error = fmaf(-product, estimate, 1) - fmaf(x, estimate, -product) * estimate;
@@ -130,11 +134,13 @@ INLINE F32 reciprocal_root(F32 x) {
 }
 
 INLINE F32 power_of_two(F32 x) {
-  F32 bounded = x > -200 ? MIN(x, 200) : -200, whole = nearest_even_f32(bounded);
-  F64 t = (F64)(bounded - whole) * M_LN2, sum = 1;
-  _Pragma("GCC unroll 9") for (int n = 9; n >= 1; n--) sum = 1 + sum * (t * (1.0 / n));
-  F64 result = sum * double_power_of_two((I32)whole);
-  return x == x ? (F32)(result < FLT_MIN ? 0 : result) : x + x;
+  // ln(2)^n / n!, from n = 7 down.
+  static const F32 TERMS[] = {1.52527338e-5f, 1.54035304e-4f, 1.33335581e-3f, 9.61812911e-3f,
+                              5.55041087e-2f, 2.40226507e-1f, 6.93147181e-1f, 1};
+  F32 bounded = x > -126 ? MIN(x, 128) : -126, whole = floorf(bounded + 0.5f), sum = TERMS[0];
+  _Pragma("GCC unroll 7") for (int i = 1; i < 8; i++) sum = fmaf(sum, bounded - whole, TERMS[i]);
+  F32 result = float_from_bits(float_bits(sum) + ((U32)(I32)whole << 23));
+  return x >= -126 ? result : x == x ? 0 : x + x;
 }
 
 INLINE F32 logarithm(F32 x) {
@@ -172,7 +178,7 @@ INLINE F32 cosine_of_turns(F32 x) { return sine_series(0.25 - fabsf(x - nearest_
     bool small = abs(top) * (1 / least) < abs(bottom), bottom_large = abs(bottom) > 1 / least;     \
     Type factor = exponent_field_##suffix(top) <= tiny ? step : 1;                                 \
     factor = small ? (x == top ? step : 1) : factor;                                               \
-    factor = bottom_large ? (!small | (x == bottom) ? 1 / step : 1) : factor;                      \
+    factor = bottom_large ? ((!small | (x == bottom)) ? 1 / step : 1) : factor;                    \
     factor = abs(bottom) < least ? step : factor;                                                  \
     factor = large ? (x == bottom ? step : 1) : factor;                                            \
     bool zero = (top == 0) | (bottom == 0);                                                        \
@@ -183,10 +189,10 @@ INLINE F32 cosine_of_turns(F32 x) { return sine_series(0.25 - fabsf(x - nearest_
     Type result = abs(quotient) <= most ? abs(quotient) : INFINITY;                                \
     bool vanishes = exponent_field_##suffix(top) - exponent_field_##suffix(bottom) < underflow;    \
     bool zero = (abs(bottom) > most) | (top == 0), infinite = (bottom == 0) | (abs(top) > most);   \
-    result = zero | vanishes ? 0 : result;                                                         \
+    result = (zero | vanishes) ? 0 : result;                                                       \
     result = infinite ? INFINITY : result;                                                         \
     result = with_sign(result, top) * with_sign(1, bottom);                                        \
-    result = zero & infinite ? -NAN : result;                                                      \
+    result = (zero & infinite) ? -NAN : result;                                                    \
     result = bottom != bottom ? bottom + bottom : result;                                          \
     return top != top ? top + top : result;                                                        \
   }

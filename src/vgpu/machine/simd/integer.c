@@ -6,8 +6,28 @@ INLINE U32 low_bits(U32 count) { return (1u << (count & 31)) - 1; }
 INLINE U32 u24(U32 x) { return x & 0xffffff; }
 INLINE U32 i24(U32 x) { return sign_extend(x, 24); }
 
-INLINE U32 mul_high_u32(U32 a, U32 b) { return (U32)((uint64_t)a * b >> 32); }
-INLINE U32 mul_high_i32(I32 a, I32 b) { return (U32)((int64_t)a * b >> 32); }
+// Source types that stand for the 64-bit product of that source and the next. Index arithmetic is
+// full of these, and compilers vectorise them poorly.
+typedef Pair Product, SignedProduct;
+#define read_Product read_Pair
+#define read_SignedProduct read_Pair
+#define open_Product(...) open_products(__VA_ARGS__, false)
+#define open_SignedProduct(...) open_products(__VA_ARGS__, true)
+
+INLINE const void *open_products(const Wave *wave, const Op *op, int index, Staging *staging,
+                                 bool is_signed) {
+  const U32 *left = op_source(wave, op, index), *right = op_source(wave, op, index + 1);
+  FOR_EACH_CHUNK(at) {
+    Chunk a = chunk_load(left + at), b = chunk_load(right + at);
+    WideChunk even = chunk_multiply_evens(a, b);
+    WideChunk odd = chunk_multiply_evens((Chunk)((WideChunk)a >> 32), (Chunk)((WideChunk)b >> 32));
+    Chunk high = (Chunk)(even >> 32 | (odd & ~(uint64_t)UINT32_MAX));
+    if (is_signed) high -= (-(a >> 31) & b) + (-(b >> 31) & a);
+    chunk_store(staging->words + at, (Chunk)((even & UINT32_MAX) | odd << 32));
+    chunk_store(staging->words + MACHINE_LANES + at, high);
+  }
+  return staging;
+}
 
 INLINE I32 signed_field(I32 x, U32 offset, U32 width) {
   U32 above = -width & 31;
@@ -56,8 +76,13 @@ INLINE PairAndBit add_signed_pairs(Pair a, Pair b) {
   return (PairAndBit){sum.value, sum.bit ^ (a.high ^ b.high) >> 31};
 }
 
+INLINE Pair pair_sum(Pair a, Pair b) {
+  U32 low = a.low + b.low, high = a.high + b.high;
+  return (Pair){low, low < a.low ? high + 1 : high};
+}
+
 INLINE Pair shift_and_add(Pair a, U32 count, Pair b) {
-  return add_pairs((Pair){a.low << count, funnel_left(a.high, a.low, count)}, b).value;
+  return pair_sum((Pair){a.low << count, funnel_left(a.high, a.low, count)}, b);
 }
 
 INLINE U32 count_bits(U32 x) {
@@ -149,6 +174,7 @@ INLINE Bit pair_below(Pair a, Pair b, U32 sign) {
   X(lshl_add_u32, U32, U32, U32, U32, (a << (b & 31)) + c) \
   X(add_lshl_u32, U32, U32, U32, U32, (a + b) << (c & 31)) \
   X(lshl_add_u64, Pair, Pair, U32, Pair, shift_and_add(a, b & 7, c)) \
+  X(add_u64, Pair, Pair, None, Pair, pair_sum(a, c)) \
   X(add_u32, U32, U32, U32, None, a + b) \
   X(sub_u32, U32, U32, U32, None, a - b) \
   X(add_u32_sat, U32, U32, U32, None, a + MIN(b, ~a)) \
@@ -160,17 +186,14 @@ INLINE Bit pair_below(Pair a, Pair b, U32 sign) {
   X(addc_co_u32, U32AndBit, U32, U32, Bit, add_with_carry(a, b, c)) \
   X(subb_co_u32, U32AndBit, U32, U32, Bit, subtract_with_borrow(a, b, c)) \
   X(mul_lo_u32, U32, U32, U32, None, a * b) \
-  X(mul_hi_u32, U32, U32, U32, None, mul_high_u32(a, b)) \
-  X(mul_hi_i32, U32, I32, I32, None, mul_high_i32(a, b)) \
+  X(mul_hi_u32, U32, Product, None, None, a.high) \
+  X(mul_hi_i32, U32, SignedProduct, None, None, a.high) \
   X(mul_u32_u24, U32, U32, U32, None, u24(a) * u24(b)) \
   X(mul_i32_i24, U32, U32, U32, None, i24(a) * i24(b)) \
-  X(mul_hi_u32_u24, U32, U32, U32, None, mul_high_u32(u24(a), u24(b))) \
-  X(mul_hi_i32_i24, U32, U32, U32, None, mul_high_i32(i24(a), i24(b))) \
   X(mad_u32_u24, U32, U32, U32, U32, u24(a) * u24(b) + c) \
   X(mad_i32_i24, U32, U32, U32, U32, i24(a) * i24(b) + c) \
-  X(mad_u64_u32, PairAndBit, U32, U32, Pair, add_pairs((Pair){a * b, mul_high_u32(a, b)}, c)) \
-  X(mad_i64_i32, PairAndBit, U32, U32, Pair, \
-    add_signed_pairs((Pair){a * b, mul_high_i32(a, b)}, c)) \
+  X(mad_u64_u32, PairAndBit, Product, None, Pair, add_pairs(a, c)) \
+  X(mad_i64_i32, PairAndBit, SignedProduct, None, Pair, add_signed_pairs(a, c)) \
   X(dot4_i32_i8, U32, U32, U32, U32, (U32)dot_product(a, b, 8, true) + c) \
   X(dot4_u32_u8, U32, U32, U32, U32, (U32)dot_product(a, b, 8, false) + c) \
   X(min_u32, U32, U32, U32, None, MIN(a, b)) \

@@ -7,6 +7,13 @@
 
 #include "vgpu/machine/simd/chunk.h"
 
+// Before a loop: no turn of it reads what another writes.
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 typedef uint32_t U32;
 typedef int32_t I32;
 typedef float F32;
@@ -64,8 +71,8 @@ INLINE const void *open_F64(const Wave *wave, const Op *op, int index, Staging *
 INLINE const void *open_Bit(const Wave *wave, const Op *op, int index, Staging *staging) {
   uint64_t mask = load_u64(op_source(wave, op, index));
   FOR_EACH_CHUNK(at)
-  chunk_store(staging->words + at,
-              chunk_select(chunk_bits_of(mask, at), chunk_splat(1), (Chunk){0}));
+    chunk_store(staging->words + at,
+                chunk_select(chunk_bits_of(mask, at), chunk_splat(1), (Chunk){0}));
   return staging;
 }
 
@@ -151,7 +158,7 @@ INLINE const Op *close_result(Wave *wave, const Op *op, uint64_t lanes, Row *row
   return (shape.rows == 1 ? SIMD_NAME(merge_row) : SIMD_NAME(merge_two_rows))(wave, op, lanes);
 }
 
-// A result may replace a source, but only lane for lane, which is what "ivdep" promises.
+// A result may replace a source, but only lane for lane.
 #define LANEWISE(name, R, A, B, C, ...)                                                            \
   static const Op *name(Wave *wave, const Op *op) {                                                \
     Staging a_staging, b_staging, c_staging, result;                                               \
@@ -160,7 +167,7 @@ INLINE const Op *close_result(Wave *wave, const Op *op, uint64_t lanes, Row *row
     const void *c_rows = open_##C(wave, op, 2, &c_staging);                                        \
     uint64_t lanes = op_lanes(wave, op);                                                           \
     Row *rows = lanes == ALL_LANES ? op_result(wave, op) : wave->unmasked;                         \
-    _Pragma("GCC ivdep") for (int lane = 0; lane < MACHINE_LANES; lane++) {                        \
+    INDEPENDENT for (int lane = 0; lane < MACHINE_LANES; lane++) {                                 \
       __attribute__((unused)) A a = read_##A(a_rows, lane);                                        \
       __attribute__((unused)) B b = read_##B(b_rows, lane);                                        \
       __attribute__((unused)) C c = read_##C(c_rows, lane);                                        \

@@ -63,8 +63,8 @@ static void permute_lanes(Items *items, int count, uint32_t add, uint32_t keep, 
     alignas(64) Row old;
     memcpy(old, items->item[i], sizeof old);
     FOR_EACH_CHUNK(at)
-    chunk_store(items->item[i] + at,
-                chunk_permute(old, ((chunk_lane_numbers() + at + add) & keep) | set));
+      chunk_store(items->item[i] + at,
+                  chunk_permute(old, ((chunk_lane_numbers() + at + add) & keep) | set));
   }
 }
 

@@ -4,8 +4,8 @@
 
 INLINE void merge(uint32_t *to, const uint32_t *from, uint64_t lanes) {
   FOR_EACH_CHUNK(at)
-  chunk_store(to + at,
-              chunk_select(chunk_bits_of(lanes, at), chunk_load(from + at), chunk_load(to + at)));
+    chunk_store(to + at,
+                chunk_select(chunk_bits_of(lanes, at), chunk_load(from + at), chunk_load(to + at)));
 }
 
 const Op *SIMD_NAME(merge_row)(Wave *wave, const Op *op, uint64_t lanes) {
@@ -55,7 +55,7 @@ CHUNKWISE(cndmask_b32, const uint32_t *b = op_source(wave, op, 1);
 // Copies a row, with zeros outside `lanes`.
 INLINE void keep_lanes(uint32_t *to, const uint32_t *from, uint64_t lanes) {
   FOR_EACH_CHUNK(at)
-  chunk_store(to + at, chunk_select(chunk_bits_of(lanes, at), chunk_load(from + at), (Chunk){0}));
+    chunk_store(to + at, chunk_select(chunk_bits_of(lanes, at), chunk_load(from + at), (Chunk){0}));
 }
 
 // The lanes that have a source in the table, which is active.
@@ -101,7 +101,7 @@ static const Op *permute(Wave *wave, const Op *op) {
   uint64_t lanes = op_lanes(wave, op);
   memset(wave->unmasked[0], 0, sizeof(Row));
   FOR_EACH_LANE(lane, lanes)
-  wave->unmasked[0][(address[lane] + op->immediate) / 4 % MACHINE_LANES] = value[lane];
+    wave->unmasked[0][(address[lane] + op->immediate) / 4 % MACHINE_LANES] = value[lane];
   return SIMD_NAME(merge_row)(wave, op, lanes);
 }
 
