@@ -9,14 +9,17 @@
 #define WAVEPORT_PRAGMA(text) _Pragma(#text)
 // Marks what has no port yet. An AMD build that reaches it stops with the message.
 #define WAVEPORT_TODO(message) WAVEPORT_PRAGMA(GCC error message)
-#include "amd/platform.h"
 #else
 #define WAVEPORT_HIP 0
 #define WAVEPORT_ON_AMD(...)
 #define WAVEPORT_ON_NVIDIA(...) __VA_ARGS__
 #define WAVEPORT_TODO(message)
+#define WAVEPORT_LAUNCH_BOUNDS __launch_bounds__
 #ifdef __CUDACC__
 #define WAVEPORT_CUDACC 1
+#endif
+#ifdef __NVCC__
+#define WAVEPORT_NVCC 1
 #endif
 #ifdef __CUDA_ARCH__
 #define WAVEPORT_CUDA_ARCH __CUDA_ARCH__

@@ -36,3 +36,4 @@ int cli_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 // Writes the report to stdout, and returns the exit status that it calls for.
 int cli_finish(const Invocation *invocation, const Report *report);
+int cli_finish_on(FILE *out, const Invocation *invocation, const Report *report);

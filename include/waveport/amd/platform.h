@@ -12,10 +12,25 @@
 #define WAVEPORT_COMPUTE_CAPABILITY 80
 #endif
 
-#ifdef __HIP__
-#include <hip/hip_runtime.h>
+// The release whose API is closest to HIP's.
+#define WAVEPORT_CUDART_VERSION 12000
+#define WAVEPORT_CUDA_VERSION 12000
+#define WAVEPORT_CUDACC_VER_MAJOR 12
+#define WAVEPORT_CUDACC_VER_MINOR 0
+#define WAVEPORT_CUDACC_VER_BUILD 0
 
+#include "prelude.h"
+
+// CUDA lets a caller ignore an error code, and nvcc accepts narrowing in braces.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wunused-result"
+#pragma clang diagnostic ignored "-Wunused-value"
+#pragma clang diagnostic ignored "-Wc++11-narrowing"
+#endif
+
+#ifdef __HIP__
 #define WAVEPORT_CUDACC 1
+#define WAVEPORT_NVCC 1
 #ifdef __HIP_DEVICE_COMPILE__
 #define WAVEPORT_CUDA_ARCH (WAVEPORT_COMPUTE_CAPABILITY * 10)
 #endif

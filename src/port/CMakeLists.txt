@@ -1,0 +1,1 @@
+waveport_module(port source ptx arch)

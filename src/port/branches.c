@@ -1,0 +1,70 @@
+// Works out which #if branches each compilation can reach. Only the compilers' own macros are
+// known. Any other makes a condition unknown, and then both its arms count as reachable.
+#include "port/passes.h"
+
+enum { AMD_CUDA_ARCH = 800, AMD_CUDA_VERSION = 12000 }; // As in amd/platform.h.
+
+typedef struct {
+  int compilation; // One REACH_ flag.
+  bool is_cuda_file;
+} Scenario;
+
+static Constant resolve(Evaluator *evaluator, const Token *name, bool defined) {
+  const Scenario *scenario = evaluator->context;
+  bool amd = scenario->compilation != REACH_NVIDIA, device = scenario->compilation == REACH_DEVICE;
+  bool gpu_compiler = device || scenario->is_cuda_file;
+  Constant value = {0};
+  if (token_is(name, "WAVEPORT_HIP")) return (Constant){true, amd || defined};
+  if (token_in(name, "__HIP_PLATFORM_AMD__"))
+    value = (Constant){true, amd};
+  else if (token_in(name, "__HIP__ __HIPCC__"))
+    value = (Constant){!amd || gpu_compiler, amd};
+  else if (token_in(name, "__HIP_DEVICE_COMPILE__ __AMDGCN__"))
+    value = (Constant){true, device};
+  else if (token_in(name, "USE_ROCM __HIP_PLATFORM_HCC__"))
+    value = (Constant){!amd, 0};
+  else if (!amd)
+    return value;
+  else if (token_in(name, "__CUDA_ARCH__ WAVEPORT_CUDA_ARCH"))
+    value = (Constant){true, device ? AMD_CUDA_ARCH : 0};
+  else if (token_in(name, "__CUDACC__ __NVCC__ WAVEPORT_CUDACC WAVEPORT_NVCC"))
+    value = (Constant){gpu_compiler, 1};
+  else if (token_in(name, "CUDART_VERSION CUDA_VERSION WAVEPORT_CUDART_VERSION WAVEPORT_CUDA_VERSION"))
+    value = (Constant){true, AMD_CUDA_VERSION};
+  else if (token_in(name, "__CUDACC_VER_MAJOR__ WAVEPORT_CUDACC_VER_MAJOR"))
+    value = (Constant){true, AMD_CUDA_VERSION / 1000};
+  else if (token_starts_with(name, "__CUDA_ARCH_") ||
+           token_in(name, "_WIN32 _WIN64 WIN32 WIN64 _MSC_VER __APPLE__ __QNX__ __CUDACC_RTC__ "
+                          "__HIP_PLATFORM_NVIDIA__ __HIP_PLATFORM_NVCC__"))
+    value = (Constant){true, 0};
+  if (defined) value.number = value.number != 0;
+  return value;
+}
+
+static Constant condition(const Branch *branch, Scenario scenario) {
+  Span directive = token_directive_span(branch->directive);
+  const Token *word = directive.begin + 1;
+  Evaluator evaluator = {.resolve = resolve, .context = &scenario};
+  if (token_is(word, "else")) return (Constant){true, 1};
+  if (token_in(word, "if elif")) return evaluate(&evaluator, (Span){word + 1, directive.end});
+  Constant value = resolve(&evaluator, word + 1, true);
+  return (Constant){value.known, value.number == token_in(word, "ifdef elifdef")};
+}
+
+uint8_t *branches_reach(const Source *source) {
+  unsigned count = source->branches->len;
+  uint8_t *reach = g_new0(uint8_t, count);
+  g_autofree uint8_t *settled = g_new0(uint8_t, count); // This arm or an earlier one is sure.
+  reach[0] = REACH_AMD | REACH_NVIDIA;
+  for (unsigned i = 1; i < count; i++) {
+    const Branch *branch = &g_array_index(source->branches, Branch, i);
+    settled[i] = settled[branch->previous];
+    for (int flag = REACH_DEVICE; flag <= REACH_NVIDIA; flag *= 2) {
+      if (!(reach[branch->parent] & flag) || settled[i] & flag) continue;
+      Constant value = condition(branch, (Scenario){flag, source_kind(source->path) == SOURCE_CUDA});
+      if (!value.known || value.number) reach[i] |= flag;
+      if (value.known && value.number) settled[i] |= flag;
+    }
+  }
+  return reach;
+}

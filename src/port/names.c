@@ -1,0 +1,167 @@
+// Ports every use of a name in the table, in every branch and macro body, and notes what names.h
+// must define for it. A name that the project declares for itself is not API.
+#include "port/passes.h"
+
+// What this file knows about one row.
+typedef struct {
+  bool is_macro, is_declared, is_hidden; // By the project, here or in a related file.
+  bool has_header, explained;
+  const Token *hidden_until; // The end of a scope in which the project's own declaration counts.
+} Usage;
+
+typedef struct {
+  PortUnit *unit;
+  GHashTable *usages; // NameRow to Usage
+} Names;
+
+static Usage *usage_of(Names *names, const NameRow *row) {
+  Usage *usage = g_hash_table_lookup(names->usages, row);
+  if (!usage) g_hash_table_insert(names->usages, (void *)row, usage = g_new0(Usage, 1));
+  return usage;
+}
+
+static void learn_declarations(Names *names, const TreeFile *file, bool visible) {
+  for (unsigned i = 0; i < file->macros->len; i++) usage_of(names, file->macros->pdata[i])->is_macro = true;
+  for (unsigned i = 0; i < file->declared->len; i++)
+    usage_of(names, file->declared->pdata[i])->is_declared = true;
+  for (unsigned i = 0; visible && i < file->hiding->len; i++)
+    usage_of(names, file->hiding->pdata[i])->is_hidden = true;
+}
+
+// The closing brace of the scope that a declaration is in. A parameter's is its function's body.
+static const Token *scope_end(const PortUnit *unit, const Token *name) {
+  const Token *open = token_parent(name), *close = open ? token_match(open) : NULL;
+  if (!close) return unit->source->tokens.end;
+  if (!token_is(open, "(")) return close;
+  const Function *function = function_at(unit->functions, name);
+  if (function && function->parameters == open) return token_match(function->body);
+  return token_is(close + 1, "{") ? token_skip(close + 1) : close;
+}
+
+static bool is_qualified(const Token *name) {
+  return token_in(name - 1, ". ->") ||
+         (token_is(name - 1, "::") && !token_in(name - 2, "return else") && (name[-2].kind == TOKEN_NAME || token_in(name - 2, "> >>")));
+}
+
+// For `#ifdef X`, `#ifndef X`, `defined X` and `defined(X)`, the word that tests. Otherwise NULL.
+static const Token *tested_by(const Token *name) {
+  const Token *word = name - 1 - token_is(name - 1, "(");
+  return name->in_directive && token_in(word, "ifdef ifndef defined") ? word : NULL;
+}
+
+static void use(PortUnit *unit, const NameRow *row, unsigned flag) {
+  if (row->kind != NAME_GUARD && table_renames(row)) g_atomic_int_or(&unit->state->tree->uses[row->index], flag);
+  unit->state->needs_portable = true;
+}
+
+// A version's stand-in is always defined, and is zero in #if wherever the original is undefined.
+static void rewrite_version_test(PortUnit *unit, const Token *word, const Token *name, const NameRow *row) {
+  g_autofree char *text = g_strdup_printf(token_is(word, "defined") ? "(%s > 0)" : token_is(word, "ifdef") ? "if %s" : "if !%s", row->target.text);
+  edits_replace(unit->edits, (Span){word, name + 1 + token_is(name - 1, "(")}, text);
+}
+
+static bool is_renamed(const Tree *tree, const NameRow *row) {
+  if (row->kind == NAME_GUARD || row->kind == NAME_FORCE) return true;
+  return !tree->options->cuda_names && g_hash_table_lookup(tree->spellings, &row->target) == row;
+}
+
+static void respell(PortUnit *unit, const Token *name, const NameRow *row) {
+  const Token *test = row->kind == NAME_GUARD ? NULL : tested_by(name);
+  bool is_version = row->kind == NAME_FORCE && g_str_equal(row->category, "guard");
+  if (!table_renames(row)) return;
+  if (!is_renamed(unit->state->tree, row) || (test && !is_version)) {
+    if (row->kind != NAME_FORCE) use(unit, row, USE_KEPT);
+    return;
+  }
+  use(unit, row, USE_RENAMED);
+  if (test)
+    rewrite_version_test(unit, test, name, row);
+  else
+    edits_replace(unit->edits, (Span){name, name + 1}, row->target.text);
+}
+
+static void explain(PortUnit *unit, const Token *at, const NameRow *row, Usage *usage) {
+  if (usage->explained || !row->advice || unit->state->tree->options->mode != PORT_AUDIT) return;
+  usage->explained = true;
+  port_report(unit, at, SEVERITY_NOTE, "changes-meaning",
+              "%s would not keep its meaning if only renamed, so the port replaces it. %s", row->cuda.text, row->advice);
+}
+
+static void account(PortUnit *unit, const Token *at, const NameRow *row, Usage *usage) {
+  bool live = port_is_live(unit, at);
+  if (row->kind == NAME_NONE) {
+    if (!live || usage->is_declared || tested_by(at)) return;
+    port_record(unit, at, row->category, row->cuda.text, EFFORT_REWRITE);
+    port_unsupported(unit, at, "no-equivalent", table_advice(row), "%s has no HIP equivalent", row->cuda.text);
+    return;
+  }
+  if (!usage->is_declared || table_renames(row)) port_record(unit, at, row->category, row->cuda.text, EFFORT_MECHANICAL);
+  if (live && !usage->is_declared) explain(unit, at, row, usage);
+  if (row->header && !usage->has_header && unit->state->reach[at->branch] & REACH_AMD) {
+    port_need_header(unit, row->header);
+    usage->has_header = true;
+  }
+}
+
+void names_use_pasted(PortUnit *unit, const Token *at, const NameRow *row) {
+  account(unit, at, row, &(Usage){0});
+  use(unit, row, USE_KEPT);
+  // An argument that is a name in its own right has been renamed before it is pasted.
+  if (is_renamed(unit->state->tree, row)) use(unit, row, USE_RENAMED);
+}
+
+static bool is_own_name(Names *names, const Token *name, const NameRow *row, Usage *usage) {
+  if (row->kind == NAME_GUARD) return token_in(name - 1, "define undef");
+  if (usage->is_macro || usage->is_hidden || name < usage->hidden_until) return true;
+  if (token_is(name - 1, "##") || token_is(name + 1, "##")) return true;
+  Declares declares = declaration_at(name);
+  if (declares == DECLARES_MACRO || token_is(name - 1, "undef")) return true;
+  // A method or a namespace's function of that name is reached through a qualifier too.
+  if (declares == DECLARES_OBJECT || (declares == DECLARES_FUNCTION && token_parent(name) && row->kind != NAME_API && table_renames(row) && token_parent(name)[-1].kind != TOKEN_STRING)) {
+    if (!port_is_live(names->unit, name)) return true;
+    usage->hidden_until = scope_end(names->unit, name);
+    return true;
+  }
+  return is_qualified(name) && !(row->kind == NAME_API && usage->is_declared);
+}
+
+// A name that is already spelled for HIP, as in an earlier port or in code added to one.
+static void adopt(Names *names, const Token *name) {
+  PortUnit *unit = names->unit;
+  const NameRow *row = table_name_by_target(name);
+  if (!row || port_is_amd_only(unit, name) || source_kind(unit->source->path) == SOURCE_HIP) return;
+  const NameRow *chosen = g_hash_table_lookup(unit->state->tree->spellings, name);
+  if (chosen) row = chosen;
+  if (row->kind == NAME_API && !unit->state->tree->is_port) return;
+  use(unit, row, USE_RENAMED);
+  Usage *usage = usage_of(names, row);
+  if (row->header && !usage->has_header && unit->state->reach[name->branch] & REACH_AMD) {
+    port_need_header(unit, row->header);
+    usage->has_header = true;
+  }
+}
+
+void pass_names(PortUnit *unit) {
+  g_autoptr(GHashTable) usages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  Names names = {unit, usages};
+  learn_declarations(&names, unit->state->file, false);
+  for (int upwards = 0; upwards <= 1; upwards++) {
+    g_autoptr(GPtrArray) related = tree_closure(unit->state->file, upwards);
+    for (unsigned i = 0; i < related->len; i++) learn_declarations(&names, related->pdata[i], !upwards);
+  }
+
+  for (const Token *name = unit->source->tokens.begin; name < unit->source->tokens.end; name++) {
+    if (name->kind != TOKEN_NAME) continue;
+    const NameRow *row = table_name(name);
+    if (!row) {
+      if (strchr("hHwWm", *name->text)) adopt(&names, name);
+      continue;
+    }
+    const Macro *macro = source_macro_at(unit->source, name);
+    Usage *usage = usage_of(&names, row);
+    if ((macro && macro_parameter_index(macro, name) >= 0) || is_own_name(&names, name, row, usage)) continue;
+    if (port_is_amd_only(unit, name)) continue;
+    account(unit, name, row, usage);
+    respell(unit, name, row);
+  }
+}

@@ -1,0 +1,59 @@
+// The porter's driver: survey the tree, port each file, then write the result.
+#include "base/parallel.h"
+#include "port/build/build.h"
+#include "port/passes.h"
+
+static void port_build_file(TreeFile *file) {
+  g_autoptr(GError) error = NULL;
+  g_autofree char *text = NULL, *support = tree_support_path(file);
+  BuildFile build = {.path = file->entry->path, .shown = file->shown, .support = support};
+  if (file->entry->size > SOURCE_MAX_BYTES || !g_file_get_contents(file->shown, &text, &build.size, &error)) {
+    report_add(file->report, SEVERITY_ERROR, "unreadable", (Place){file->shown, 0, 0}, "not ported: %s",
+               error ? error->message : "it is too large for a build file");
+    return;
+  }
+  build.text = text;
+  GString *ported = build_port(&build, file->report);
+  if (ported) file->ported = g_string_free(ported, false);
+  file->uses_build_helpers = ported || strstr(text, support);
+}
+
+static void port_file(unsigned index, void *context) {
+  Tree *tree = context;
+  TreeFile *file = tree->files->pdata[index];
+  if (file->entry->failure)
+    report_add(file->report, SEVERITY_ERROR, "unreadable", (Place){file->shown, 0, 0}, "not ported: %s", g_strerror(file->entry->failure));
+  else if (file->is_source)
+    unit_port(tree, file);
+  else if (g_hash_table_contains(tree->by_path, file->entry->path) && build_kind(file->shown))
+    port_build_file(file);
+}
+
+// A single file that cannot be ported is bad input, and not one finding among many.
+static bool check_single_file(const Tree *tree, GError **error) {
+  const TreeFile *file = tree->listing->single ? tree->files->pdata[0] : NULL;
+  if (!file || build_kind(file->shown)) return true;
+  if (!file->is_source) return fail(error, "%s is not a CUDA, C, C++ or build file", file->shown);
+  g_autoptr(Source) source = source_read(file->shown, error);
+  return source;
+}
+
+bool port_run(const char *path, const PortOptions *options, Report *report, GError **error) {
+  g_autoptr(Tree) tree = tree_open(path, options, error);
+  if (!tree || !check_single_file(tree, error) || !output_check(tree, error)) return false;
+  // The output folder may hold files of an earlier port, which still need their names.
+  if (options->mode == PORT_FOLDER) support_read_existing(tree, options->output);
+  support_read_existing(tree, tree->listing->root);
+  survey_tree(tree);
+  parallel_for(tree->files->len, 0, "porting", port_file, tree);
+
+  if (options->mode == PORT_AUDIT) {
+    verdicts_settle(tree);
+  } else {
+    g_autoptr(GTree) support = support_files(tree);
+    if (!output_write(tree, support, report, error)) return false;
+  }
+  for (unsigned i = 0; i < tree->files->len; i++) report_take_findings(report, ((TreeFile *)tree->files->pdata[i])->report);
+  if (!options->quiet) summary_write(tree, report);
+  return true;
+}

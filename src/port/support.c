@@ -1,0 +1,140 @@
+// The port's support folder: names.h, a shim for each CUDA header in use, the support headers that
+// those reach, and the helpers of ported build files.
+#include "base/embedded.h"
+#include "port/build/build.h"
+#include "port/tree.h"
+
+#define NOTICE "// Written by waveport. Port the tree again to bring it up to date.\n#pragma once\n\n"
+
+void support_read_existing(Tree *tree, const char *folder) {
+  g_autofree char *path = g_build_filename(folder, SUPPORT_FOLDER, "names.h", NULL);
+  g_autoptr(Source) source = source_read(path, NULL);
+  if (!source) return;
+  tree->is_port = true;
+  for (unsigned i = 0; i < source->includes->len; i++) {
+    g_autofree char *header = header_name(g_array_index(source->includes, const Token *, i));
+    tree_need_header(tree, header);
+  }
+  for (unsigned i = 0; i < source->macros->len; i++) {
+    const Macro *macro = &g_array_index(source->macros, Macro, i);
+    const NameRow *kept = table_name(macro->name), *renamed = table_name(macro->body.begin);
+    if (kept) {
+      tree->uses[kept->index] |= USE_KEPT;
+    } else if (renamed && token_equal(&renamed->target, macro->name)) {
+      tree->uses[renamed->index] |= USE_RENAMED;
+      g_hash_table_insert(tree->spellings, (void *)&renamed->target, (void *)renamed);
+    }
+  }
+}
+
+static void append_defines(GString *out, const Tree *tree, unsigned flag) {
+  for (unsigned i = 0; i < table_name_count(); i++) {
+    const NameRow *row = table_name_at(i);
+    const char *cuda = row->cuda.text, *target = row->target.text;
+    if (tree->uses[i] & flag)
+      g_string_append_printf(out, "#define %s %s\n", flag == USE_KEPT ? cuda : target, flag == USE_KEPT ? target : cuda);
+  }
+}
+
+static char *names_header(const Tree *tree) {
+  GString *out = g_string_new(NOTICE "#if WAVEPORT_HIP\n");
+  if (tree->has_hip_code && !tree->has_vector_operators) g_string_append(out, "#define WAVEPORT_HIP_VECTORS 1\n");
+  g_string_append(out, "#include \"amd/platform.h\"\n");
+  for (GTreeNode *node = g_tree_node_first(tree->headers); node; node = g_tree_node_next(node))
+    if (!g_str_equal(g_tree_node_key(node), "amd/platform.h"))
+      g_string_append_printf(out, "#include \"%s\"\n", (char *)g_tree_node_key(node));
+  append_defines(out, tree, USE_KEPT);
+  g_string_append(out, "#else\n");
+  append_defines(out, tree, USE_RENAMED);
+  return g_string_free(g_string_append(out, "#endif\n"), false);
+}
+
+// ROCm's headers declare some of the names that the port maps to its own wrappers.
+static void append_suspension(GString *out, const Tree *tree, bool resume) {
+  for (unsigned i = 0; i < table_name_count(); i++) {
+    const char *name = table_name_at(i)->cuda.text;
+    if (!(tree->uses[i] & USE_KEPT) || table_name_at(i)->kind == NAME_API) continue;
+    if (resume)
+      g_string_append_printf(out, "#pragma pop_macro(\"%s\")\n", name);
+    else
+      g_string_append_printf(out, "#pragma push_macro(\"%s\")\n#undef %s\n", name, name);
+  }
+}
+
+static void append_replacement(GString *out, const Tree *tree, const HeaderRow *row, const char *name, const char *up) {
+  if (!row->replacement) return;
+  if (g_str_equal(row->replacement, "!")) {
+    g_autofree char *advice = g_strescape(row->advice, NULL), *header = g_strescape(name, NULL);
+    g_string_append_printf(out, "#error \"TODO(waveport): <%s> has no HIP equivalent. %s\"\n", header, advice);
+    return;
+  }
+  g_auto(GStrv) words = table_header_replacement(row, name);
+  bool includes = strpbrk(row->replacement, "</");
+  if (includes) {
+    g_string_append(out, "#ifdef __cplusplus\nextern \"C++\" {\n#endif\n");
+    append_suspension(out, tree, false);
+  }
+  for (char **word = words; *word; word++) {
+    if (**word == '<')
+      g_string_append_printf(out, "#include %s\n", *word);
+    else if (strchr(*word, '/'))
+      g_string_append_printf(out, "#include \"%s%s\"\n", up, *word);
+    else
+      g_string_append_printf(out, "#define %s\n", *word); // An include guard that projects test.
+  }
+  if (includes) {
+    append_suspension(out, tree, true);
+    g_string_append(out, "#ifdef __cplusplus\n}\n#endif\n");
+  }
+}
+
+static char *shim(const Tree *tree, const HeaderRow *row, const char *name) {
+  g_autoptr(GString) up = g_string_new(NULL);
+  for (const char *c = name; (c = strchr(c, '/')); c++) g_string_append(up, "../");
+  GString *out = g_string_new(NOTICE);
+  g_string_append_printf(out, "#include \"%sportable.h\"\n\n#if WAVEPORT_HIP\n", up->str);
+  append_replacement(out, tree, row, name, up->str);
+  g_string_append_printf(out, "#else\n#include <%s>\n#endif\n", name);
+  return g_string_free(out, false);
+}
+
+// Adds a file, taking its text, and the static headers that it includes.
+static void add_with_includes(GTree *files, const char *name, char *text) {
+  g_tree_insert(files, g_strdup(name), text);
+  g_autoptr(Source) source = source_from_text(name, text, strlen(text), NULL);
+  for (unsigned i = 0; i < source->includes->len; i++) {
+    const Token *header = g_array_index(source->includes, const Token *, i);
+    g_autofree char *relative = header_name(header);
+    g_autofree char *joined = g_build_filename("/", name, "..", relative, NULL);
+    g_autofree char *path = g_canonicalize_filename(joined, NULL);
+    g_autofree char *embedded = g_strconcat("include/waveport", path, NULL);
+    if (*header->text == '"' && !g_tree_lookup(files, path + 1) && embedded_file(embedded))
+      add_with_includes(files, path + 1, g_strdup(embedded_file(embedded)));
+  }
+}
+
+static void add_build_helpers(const Tree *tree, GTree *files) {
+  for (unsigned i = 0; i < tree->files->len; i++) {
+    const TreeFile *file = tree->files->pdata[i];
+    if (!file->uses_build_helpers) continue;
+    for (const char *const *path = build_support_files(build_kind(file->shown)); *path; path++) {
+      g_autofree char *name = g_path_get_basename(*path);
+      if (!g_tree_lookup(files, name)) g_tree_insert(files, g_steal_pointer(&name), g_strdup(embedded_file(*path)));
+    }
+  }
+}
+
+GTree *support_files(Tree *tree) {
+  GTree *files = g_tree_new_full(tree_compare_text, NULL, g_free, g_free);
+  if (g_tree_nnodes(tree->shims)) add_with_includes(files, "names.h", names_header(tree));
+  for (GTreeNode *node = g_tree_node_first(tree->shims); node; node = g_tree_node_next(node)) {
+    const char *name = g_tree_node_key(node);
+    g_autofree char *embedded = g_strconcat("include/waveport/", name, NULL);
+    if (embedded_file(embedded))
+      add_with_includes(files, name, g_strdup(embedded_file(embedded)));
+    else if (table_header(name) && !strstr(name, ".."))
+      add_with_includes(files, name, shim(tree, table_header(name), name));
+  }
+  add_build_helpers(tree, files);
+  return files;
+}

@@ -1,0 +1,156 @@
+// The first reading of the tree: the include graph, the API names that the project declares for
+// itself, and which CUDA name each shared HIP name will stand for.
+#include "base/parallel.h"
+#include "port/passes.h"
+
+static bool ends_type(const Token *token) {
+  static const char not_types[] =
+      "return case else do new delete sizeof throw goto and or not typename template const "
+      "volatile static inline extern typedef using friend virtual explicit constexpr mutable "
+      "register __device__ __host__ __shared__ __constant__ __managed__ __forceinline__ "
+      "__inline__ struct class union enum";
+  // A name in capitals is as likely a macro for specifiers as a type.
+  bool has_lower_case = false;
+  for (unsigned i = 0; i < token->length; i++) has_lower_case |= g_ascii_islower(token->text[i]);
+  return token->kind == TOKEN_NAME && has_lower_case && !token_in(token, not_types);
+}
+
+Declares declaration_at(const Token *name) {
+  const Token *before = token_previous(name), *after = token_next(name), *parent = token_parent(name);
+  const Token *hash = token_directive(name);
+  if (hash && name == hash + 2) return token_is(before, "define") ? DECLARES_MACRO : DECLARES_NOTHING;
+  if (hash && (!token_is(hash + 1, "define") || name == hash + 3)) return DECLARES_NOTHING;
+  if (token_in(before, "struct class union enum") && token_in(after, "{ :")) return DECLARES_OBJECT;
+  if (token_is(before, "using") && token_is(after, "=")) return DECLARES_OBJECT;
+  if (token_is(before, "}") && token_is(after, ";") && token_is(token_statement_begin(before), "typedef"))
+    return DECLARES_OBJECT;
+  if (parent && token_is(parent, "{") && token_in(before, "{ ,") &&
+      (token_is(parent - 1, "enum") || token_is(parent - 2, "enum") || token_is(parent - 3, "enum")))
+    return DECLARES_OBJECT;
+
+  if (token_is(before, ",") && parent && token_is(parent, "{") && token_in(after, "; , =") &&
+      token_in(token_statement_begin(name), "int unsigned size_t const static"))
+    return DECLARES_OBJECT;
+  // `a * name(b)` is a product unless a body follows.
+  if (token_is(after, "(") && token_in(before, "* & >") && token_is(token_skip(after), "{"))
+    return DECLARES_FUNCTION;
+  if (!ends_type(before) && !(token_is(after, "(") && token_is(token_skip(after), "{") && before->kind == TOKEN_NAME))
+    return DECLARES_NOTHING;
+  return token_is(after, "(")                ? DECLARES_FUNCTION
+         : token_in(after, "= ; , ) [ { >") ? DECLARES_OBJECT
+                                             : DECLARES_NOTHING;
+}
+
+static void note_declaration(TreeFile *file, const Token *name, const NameRow *row) {
+  Declares what = declaration_at(name);
+  // A macro under `#ifndef ITSELF` only fills in for a toolkit that lacks it.
+  bool fallback = token_is(name - 4, "ifndef") && token_equal(name - 3, name);
+  if (what == DECLARES_MACRO && !(fallback && row->kind != NAME_NONE))
+    g_ptr_array_add(file->macros, (void *)row);
+  else if (what > DECLARES_MACRO)
+    g_ptr_array_add(file->declared, (void *)row);
+  if (what == DECLARES_OBJECT && !token_parent(name)) g_ptr_array_add(file->hiding, (void *)row);
+}
+
+// `operator+(float2 a, ...`
+static bool is_vector_operator(const Token *word) {
+  static const char elements[] = "char uchar short ushort int uint long ulong longlong float double";
+  if (!token_is(word + 2, "(")) return false;
+  Span parameters = token_inside(word + 2);
+  for (const Token *type = parameters.begin; type < parameters.end; type++)
+    if (strchr("1234", type->text[type->length - 1]) &&
+        token_in(&(Token){.text = type->text, .length = type->length - 1}, elements))
+      return true;
+  return false;
+}
+
+static void survey_includes(Tree *tree, TreeFile *file, const Source *source, const uint8_t *reach) {
+  for (unsigned i = 0; i < source->includes->len; i++) {
+    const Token *header = g_array_index(source->includes, const Token *, i);
+    TreeFile *other = tree_resolve(tree, file, header);
+    Token folder = {.text = header->text + 1, .length = strcspn(header->text + 1, "/\">\n")};
+    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&tree->lock);
+    if (other) g_ptr_array_add(file->included, other);
+    tree->has_hip_code |= !other && reach[header->branch] & REACH_AMD && token_in(&folder, "torch ATen c10 ck ck_tile");
+  }
+}
+
+typedef struct {
+  Tree *tree;
+  GPtrArray *files;
+} Round;
+
+static void survey_file(unsigned index, void *context) {
+  Tree *tree = ((Round *)context)->tree;
+  TreeFile *file = ((Round *)context)->files->pdata[index];
+  g_autoptr(Source) source = source_read(file->shown, NULL); // Porting reports the failure.
+  if (!source) return;
+  g_autofree uint8_t *reach = branches_reach(source);
+  survey_includes(tree, file, source, reach);
+  for (const Token *token = source->tokens.begin; token < source->tokens.end; token++) {
+    if (token->kind != TOKEN_NAME) continue;
+    const NameRow *row = table_name(token);
+    if (row) g_atomic_int_or(&tree->uses[row->index], USE_SEEN);
+    if (row && reach[token->branch] & REACH_AMD) note_declaration(file, token, row);
+    if (token_is(token, "operator") && is_vector_operator(token)) {
+      g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&tree->lock);
+      tree->has_vector_operators = true;
+    }
+  }
+}
+
+// NVIDIA builds map each HIP name back to one CUDA name. Where a tree uses two that share a HIP
+// name, such as cudaFree and cuMemFree, one is renamed and the other keeps its spelling.
+static void choose_spellings(Tree *tree) {
+  for (int preferred = 1; preferred >= 0; preferred--) {
+    for (unsigned i = 0; i < table_name_count(); i++) {
+      const NameRow *row = table_name_at(i);
+      if (tree->uses[i] & USE_SEEN && table_renames(row) &&
+          (table_name_by_target(&row->target) == row) == preferred &&
+          !g_hash_table_contains(tree->spellings, &row->target))
+        g_hash_table_insert(tree->spellings, (void *)&row->target, (void *)row);
+    }
+  }
+}
+
+// A copy of CUB, Thrust or libcu++ inside the project is left alone: AMD builds use ROCm's.
+static void skip_vendored_libraries(Tree *tree) {
+  static const char *const markers[] = {"/cub/util_ptx.cuh", "/thrust/device_vector.h", "/cuda/std/detail/__config"};
+  g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+  for (unsigned i = 0; i < tree->files->len; i++) {
+    g_autofree char *path = g_strconcat("/", ((TreeFile *)tree->files->pdata[i])->entry->path, NULL);
+    for (unsigned k = 0; k < G_N_ELEMENTS(markers); k++)
+      if (g_str_has_suffix(path, markers[k]))
+        g_ptr_array_add(folders, g_strndup(path + 1, strlen(path) - strlen(strchr(markers[k] + 1, '/'))));
+  }
+  for (unsigned i = 0; i < tree->files->len; i++) {
+    TreeFile *file = tree->files->pdata[i];
+    for (unsigned k = 0; k < folders->len; k++)
+      if (g_str_has_prefix(file->entry->path, folders->pdata[k])) file->is_source = false;
+  }
+}
+
+void survey_tree(Tree *tree) {
+  skip_vendored_libraries(tree);
+  g_autoptr(GPtrArray) pending = g_ptr_array_new();
+  for (unsigned i = 0; i < tree->files->len; i++)
+    if (((TreeFile *)tree->files->pdata[i])->is_source) g_ptr_array_add(pending, tree->files->pdata[i]);
+
+  // Whatever a source includes is a source, under any extension.
+  while (pending->len) {
+    g_autoptr(GPtrArray) files = g_steal_pointer(&pending);
+    pending = g_ptr_array_new();
+    parallel_for(files->len, 0, "reading", survey_file, &(Round){tree, files});
+    for (unsigned i = 0; i < files->len; i++) {
+      TreeFile *file = files->pdata[i];
+      for (unsigned k = 0; k < file->included->len; k++) {
+        TreeFile *other = file->included->pdata[k];
+        g_ptr_array_add(other->includers, file);
+        if (other->is_source || source_kind(other->shown) != SOURCE_OTHER || other->entry->mode & S_IXUSR) continue;
+        other->is_source = true;
+        g_ptr_array_add(pending, other);
+      }
+    }
+  }
+  choose_spellings(tree);
+}

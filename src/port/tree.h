@@ -1,0 +1,103 @@
+// The tree being ported: its files, who includes whom, and what the port as a whole needs. Tokens
+// are never kept for more than one file a thread, so memory follows the size of the text.
+#pragma once
+
+#include "base/files.h"
+#include "port/port.h"
+#include "port/table.h"
+#include "port/unit.h"
+
+#define SUPPORT_FOLDER "waveport"
+#define BACKUP_FOLDER ".waveport-backup"
+
+typedef struct {
+  const char *category, *name; // Interned.
+  unsigned line, column;
+  Effort effort;
+} Construct;
+
+// A device function, kernel or macro, for the kernels' verdicts.
+typedef struct {
+  const char *name, *reason; // Interned.
+  unsigned line;
+  bool kernel;
+  Effort effort;
+  GArray *mentions; // token_hash of each name that it calls, or that could be a macro.
+} Routine;
+
+typedef struct TreeFile TreeFile;
+struct TreeFile {
+  const FileEntry *entry;
+  char *shown;    // The path to open, and to show in findings.
+  bool is_source; // To be ported as C++.
+  bool uses_build_helpers;
+  bool is_replaced; // By a new support file of the same name.
+  GPtrArray *included, *includers; // TreeFile, direct only.
+  GPtrArray *macros, *declared;    // NameRow that it defines itself, as a macro or otherwise.
+  GPtrArray *hiding;               // Those of `declared` that are no overloads, and are global.
+  Report *report;
+  GArray *constructs, *routines;
+  char *ported; // Its new text, or NULL when that is the old.
+};
+
+// What names.h has to do for a name.
+enum {
+  USE_SEEN = 1,    // The survey met its CUDA spelling.
+  USE_RENAMED = 2, // Sources spell its target, which NVIDIA builds map back.
+  USE_KEPT = 4,    // Sources keep CUDA's spelling, which AMD builds map.
+};
+
+typedef struct {
+  const PortOptions *options;
+  FileTree *listing;
+  GPtrArray *files;      // TreeFile
+  GHashTable *by_path;   // Relative path to TreeFile.
+  GHashTable *by_name;   // Base name to GPtrArray of TreeFile.
+  GHashTable *spellings; // A target's Token to the one NameRow that is renamed to it.
+  unsigned *uses;        // USE_ flags by NameRow.index, set atomically.
+  GMutex lock;           // Guards the rest, and the files' include arrays during the survey.
+  GTree *headers;        // Support headers that names.h includes.
+  GTree *shims;          // CUDA headers and static headers that sources include from the port.
+  bool is_port;          // An earlier port left its names.h.
+  bool has_hip_code;     // It includes HIP code that needs HIP's own vector classes.
+  bool has_vector_operators;
+} Tree;
+
+Tree *tree_open(const char *path, const PortOptions *options, GError **error);
+void tree_free(Tree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)
+
+// The name between the quotes or angle brackets of an #include. The caller frees it.
+char *header_name(const Token *header);
+
+// The project's file that an #include most likely means, or NULL.
+TreeFile *tree_resolve(const Tree *tree, const TreeFile *from, const Token *header);
+
+// Every other file that `file` includes, or with `upwards`, that includes it. The caller unrefs it.
+GPtrArray *tree_closure(const TreeFile *file, bool upwards);
+
+// The path from a file's folder to the support folder. The caller frees it.
+char *tree_support_path(const TreeFile *file);
+
+// Orders the keys of a GTree of strings.
+int tree_compare_text(const void *a, const void *b, void *unused);
+
+void tree_need_header(Tree *tree, const char *header);
+void tree_need_shim(Tree *tree, const char *header);
+
+// Reads every source once, to learn what porting one file must know about the others.
+void survey_tree(Tree *tree);
+
+// Gives each kernel the worst effort of what it reaches.
+void verdicts_settle(Tree *tree);
+
+// Takes over the names and headers of a names.h that an earlier port left in `folder`.
+void support_read_existing(Tree *tree, const char *folder);
+
+// Returns the support folder's files, as a tree from path to text. The caller unrefs it.
+GTree *support_files(Tree *tree);
+
+bool output_check(const Tree *tree, GError **error);
+bool output_write(const Tree *tree, GTree *support, Report *report, GError **error);
+
+void summary_write(const Tree *tree, Report *report);

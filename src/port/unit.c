@@ -1,0 +1,151 @@
+// Takes one file through the passes, and gives them the services of unit.h.
+#include "port/passes.h"
+
+static void (*const passes[])(PortUnit *unit) = {
+    pass_names, pass_pasting, pass_launches, pass_guards,
+    pass_includes, verdicts_collect,
+};
+
+static bool is_inside_call(const Token *token, const char *macro) {
+  for (const Token *open = token_parent(token); open; open = token_parent(open))
+    if (token_is(open - 1, macro)) return true;
+  return false;
+}
+
+bool port_is_live(const PortUnit *unit, const Token *token) {
+  int reach = unit->state->reach[token->branch] & REACH_AMD;
+  if (reach == REACH_HOST) {
+    const Function *function = function_at(unit->functions, token);
+    if (function && (function->kernel || function->device) && !function->host) return false;
+  }
+  return reach && !is_inside_call(token, "WAVEPORT_ON_NVIDIA");
+}
+
+bool port_is_amd_only(const PortUnit *unit, const Token *token) {
+  int reach = unit->state->reach[token->branch];
+  return (reach && !(reach & REACH_NVIDIA)) || is_inside_call(token, "WAVEPORT_ON_AMD");
+}
+
+static void mark(PortUnit *unit, const Token *token, Effort effort, const char *reason) {
+  if (effort == EFFORT_MECHANICAL) return;
+  g_array_append_val(unit->state->marks, ((Mark){token, effort, g_intern_string(reason)}));
+}
+
+void port_record(PortUnit *unit, const Token *token, const char *category, const char *name,
+                 Effort effort) {
+  Place place = unit->state->tree->options->constructs ? source_place(unit->source, token) : (Place){.line = token->line};
+  Construct construct = {g_intern_string(category), g_intern_string(name), place.line, place.column, effort};
+  g_array_append_val(unit->state->file->constructs, construct);
+  mark(unit, token, effort, name);
+}
+
+Finding *port_report(PortUnit *unit, const Token *token, Severity severity, const char *rule,
+                     const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  Finding *finding = report_addv(unit->state->file->report, severity, rule,
+                                 source_place(unit->source, token), format, arguments);
+  va_end(arguments);
+  finding->excerpt = source_excerpt(unit->source, token);
+  static const Effort efforts[] = {EFFORT_MECHANICAL, EFFORT_REVIEW, EFFORT_REWRITE};
+  mark(unit, token, g_str_equal(rule, "hotspot") ? EFFORT_REVIEW : efforts[severity], rule);
+  return finding;
+}
+
+// Where a guard for the token can stand: at the start of its line, and inside any macro's body.
+static const Token *guard_position(const PortUnit *unit, const Token *token) {
+  const Macro *macro = source_macro_at(unit->source, token);
+  if (token->in_directive && (!macro || token < macro->body.begin)) return NULL;
+  const Token *floor = macro ? macro->body.begin : unit->source->tokens.begin;
+  const Token *first = MAX(source_token_at_line(unit->source, token->line), floor);
+  while (first > floor && token_in(first - 1, "# ##")) first -= 1 + token_is(first - 1, "##");
+  return MAX(first - token_is(first, "##"), floor);
+}
+
+void port_unsupported(PortUnit *unit, const Token *token, const char *rule, const char *advice,
+                      const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *message = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  port_report(unit, token, SEVERITY_ERROR, rule, "%s", message)->fix = g_strdup(advice);
+
+  const Token *position = guard_position(unit, token);
+  unit->state->needs_portable = true;
+  if (!position || token_is(position, "WAVEPORT_TODO") || !g_hash_table_add(unit->state->guarded, (void *)position))
+    return;
+  g_autofree char *escaped = g_strescape(message, NULL);
+  g_autofree char *guard = g_strdup_printf("WAVEPORT_TODO(\"%s\") ", escaped);
+  edits_insert_before(unit->edits, position, guard);
+}
+
+void port_include_first(PortUnit *unit, const char *header) {
+  void *name = (void *)g_intern_string(header);
+  if (!g_ptr_array_find(unit->state->first_includes, name, NULL))
+    g_ptr_array_add(unit->state->first_includes, name);
+}
+
+void port_need_header(PortUnit *unit, const char *header) {
+  const char *cuda_header = table_header_bringing(header);
+  unit->state->needs_portable = true;
+  if (cuda_header)
+    port_include_first(unit, cuda_header);
+  else
+    tree_need_header(unit->state->tree, header);
+}
+
+static const GPtrArray *read_closure(PortUnit *unit, GPtrArray **sources, bool upwards) {
+  if (*sources) return *sources;
+  *sources = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
+  g_autoptr(GPtrArray) files = tree_closure(unit->state->file, upwards);
+  for (unsigned i = 0; i < files->len; i++) {
+    Source *source = source_read(((TreeFile *)files->pdata[i])->shown, NULL);
+    if (source) g_ptr_array_add(*sources, source);
+  }
+  return *sources;
+}
+
+const GPtrArray *port_included(PortUnit *unit) { return read_closure(unit, &unit->state->included, false); }
+
+const GPtrArray *port_includers(PortUnit *unit) { return read_closure(unit, &unit->state->includers, true); }
+
+Constant port_evaluate(PortUnit *unit, Span expression) {
+  UnitState *state = unit->state;
+  if (!state->constants) {
+    state->constants = constants_new();
+    constants_add(state->constants, unit->source);
+    const GPtrArray *sources = port_included(unit);
+    for (unsigned i = 0; i < sources->len; i++) constants_add(state->constants, sources->pdata[i]);
+  }
+  return constants_evaluate(state->constants, expression);
+}
+
+static const Arch *tightest_target(const PortOptions *options) {
+  const Arch *target = options->arch_count ? options->archs[0] : arch_find("gfx942");
+  for (unsigned i = 0; i < options->arch_count; i++)
+    if (options->archs[i]->shared_per_block < target->shared_per_block) target = options->archs[i];
+  return target;
+}
+
+void unit_port(Tree *tree, TreeFile *file) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Source) source = source_read(file->shown, &error);
+  if (!source) {
+    report_add(file->report, SEVERITY_ERROR, "unreadable", (Place){file->shown, 0, 0}, "not ported: %s", error->message);
+    return;
+  }
+  g_autoptr(GArray) functions = functions_find(source), marks = g_array_new(false, false, sizeof(Mark));
+  g_autoptr(Edits) edits = edits_new(source);
+  g_autofree uint8_t *reach = branches_reach(source);
+  g_autoptr(GPtrArray) first_includes = g_ptr_array_new();
+  g_autoptr(GHashTable) guarded = g_hash_table_new(NULL, NULL);
+  UnitState state = {.tree = tree, .file = file, .reach = reach, .marks = marks, .first_includes = first_includes, .guarded = guarded};
+  PortUnit unit = {source, functions, edits, tightest_target(tree->options), &state};
+  for (unsigned i = 0; i < G_N_ELEMENTS(passes); i++) passes[i](&unit);
+
+  if (edits_count(edits) && tree->options->mode != PORT_AUDIT) file->ported = edits_apply(edits);
+  report_sort_by_place(file->report);
+  g_clear_pointer(&state.constants, constants_free);
+  g_clear_pointer(&state.included, g_ptr_array_unref);
+  g_clear_pointer(&state.includers, g_ptr_array_unref);
+}
