@@ -5,7 +5,8 @@ static char *output, *names;
 static gboolean in_place, diff, all;
 
 static const GOptionEntry options[] = {
-    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the ported tree to this folder", "DIR"},
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the ported tree to this folder",
+     "DIR"},
     {"in-place", 0, 0, G_OPTION_ARG_NONE, &in_place, "Change the files, and keep a backup", NULL},
     {"diff", 0, 0, G_OPTION_ARG_NONE, &diff, "Print a patch, with the report on stderr", NULL},
     {"names", 0, 0, G_OPTION_ARG_STRING, &names, "Spell the API as hip (default) or cuda", "STYLE"},
@@ -15,18 +16,22 @@ static const GOptionEntry options[] = {
 
 static int run(const Invocation *invocation) {
   if (invocation->operand_count != 1) return cli_complain("port takes one file or folder");
-  if (!!output + in_place + diff != 1 || (output && !*output)) return cli_complain("port needs one of -o DIR, --in-place and --diff");
+  if (!!output + in_place + diff != 1 || (output && !*output))
+    return cli_complain("port needs one of -o DIR, --in-place and --diff");
   if (names && !g_str_equal(names, "hip") && !g_str_equal(names, "cuda"))
     return cli_complain("--names is hip or cuda, not '%s'", names);
   for (unsigned i = 0; i < invocation->arch_count; i++)
     if (invocation->archs[i]->vendor != VENDOR_AMD)
-      return cli_complain("port takes AMD architectures, and %s is not one", invocation->archs[i]->name);
+      return cli_complain("port takes AMD architectures, and %s is not one",
+                          invocation->archs[i]->name);
 
   // In a report for programs, the patch is one of its parts.
   g_autofree char *patch = NULL;
   size_t patch_size;
   bool embed = diff && invocation->format != FORMAT_TEXT;
-  PortOptions port = {.mode = diff ? PORT_DIFF : in_place ? PORT_IN_PLACE : PORT_FOLDER,
+  PortOptions port = {.mode = diff       ? PORT_DIFF
+                              : in_place ? PORT_IN_PLACE
+                                         : PORT_FOLDER,
                       .output = output,
                       .diff = embed ? open_memstream(&patch, &patch_size) : stdout,
                       .cuda_names = g_strcmp0(names, "cuda") == 0,

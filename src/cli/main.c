@@ -43,6 +43,21 @@ static bool parse_archs(const char *list, GPtrArray *archs, GError **error) {
   return true;
 }
 
+// GOption does not take a value that is attached to a short option, as in -j4.
+static GStrv detach_values(const Command *command, char **words) {
+  g_autoptr(GStrvBuilder) detached = g_strv_builder_new();
+  for (; *words && strcmp(*words, "--") != 0; words++) {
+    const char *word = *words;
+    const GOptionEntry *option = word[0] == '-' && word[1] && word[2] ? command->options : NULL;
+    while (option && option->long_name && option->short_name != word[1]) option++;
+    if (option && option->long_name && option->arg != G_OPTION_ARG_NONE)
+      g_strv_builder_add_many(detached, (char[]){'-', word[1], '\0'}, word + 2, NULL);
+    else
+      g_strv_builder_add(detached, word);
+  }
+  return g_strv_builder_end(detached);
+}
+
 static int run_command(const Command *command, int argc, char **argv) {
   g_autofree char *format = NULL, *arch_list = NULL;
   const GOptionEntry format_option[] = {
@@ -64,18 +79,17 @@ static int run_command(const Command *command, int argc, char **argv) {
   int own = 0;
   while (own < argc && strcmp(argv[own], "--") != 0) own++;
   Invocation invocation = {.rest = argv + MIN(own + 1, argc)};
-  argv[own] = NULL;
+  g_auto(GStrv) words = detach_values(command, argv);
 
   g_autoptr(GError) error = NULL;
   g_autoptr(GPtrArray) archs = g_ptr_array_new();
   const char *default_arch = command->default_arch ? command->default_arch : "";
-  if (!g_option_context_parse(context, &own, &argv, &error) ||
+  if (!g_option_context_parse_strv(context, &words, &error) ||
       (format && !report_parse_format(format, &invocation.format, &error)) ||
       !parse_archs(arch_list && *arch_list ? arch_list : default_arch, archs, &error))
     return cli_fail(error);
-  argv[own] = NULL;
-  invocation.operands = argv + 1;
-  invocation.operand_count = own - 1;
+  invocation.operands = words + 1;
+  invocation.operand_count = g_strv_length(words) - 1;
   invocation.archs = (const Arch **)archs->pdata;
   invocation.arch_count = archs->len;
   return command->run(&invocation);

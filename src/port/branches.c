@@ -29,7 +29,8 @@ static Constant resolve(Evaluator *evaluator, const Token *name, bool defined) {
     value = (Constant){true, device ? AMD_CUDA_ARCH : 0};
   else if (token_in(name, "__CUDACC__ __NVCC__ WAVEPORT_CUDACC WAVEPORT_NVCC"))
     value = (Constant){gpu_compiler, 1};
-  else if (token_in(name, "CUDART_VERSION CUDA_VERSION WAVEPORT_CUDART_VERSION WAVEPORT_CUDA_VERSION"))
+  else if (token_in(name,
+                    "CUDART_VERSION CUDA_VERSION WAVEPORT_CUDART_VERSION WAVEPORT_CUDA_VERSION"))
     value = (Constant){true, AMD_CUDA_VERSION};
   else if (token_in(name, "__CUDACC_VER_MAJOR__ WAVEPORT_CUDACC_VER_MAJOR"))
     value = (Constant){true, AMD_CUDA_VERSION / 1000};
@@ -61,7 +62,8 @@ uint8_t *branches_reach(const Source *source) {
     settled[i] = settled[branch->previous];
     for (int flag = REACH_DEVICE; flag <= REACH_NVIDIA; flag *= 2) {
       if (!(reach[branch->parent] & flag) || settled[i] & flag) continue;
-      Constant value = condition(branch, (Scenario){flag, source_kind(source->path) == SOURCE_CUDA});
+      Constant value =
+          condition(branch, (Scenario){flag, source_kind(source->path) == SOURCE_CUDA});
       if (!value.known || value.number) reach[i] |= flag;
       if (value.known && value.number) settled[i] |= flag;
     }

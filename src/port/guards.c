@@ -25,21 +25,26 @@ static int64_t capability_tested(const Branch *arm) {
 // Whether the conditional is all that a function's body does.
 static bool fills_body(const Function *function, const Branch *first, const Branch *last) {
   if (!function || first->directive < function->body) return false;
-  return token_next(function->body) > first->directive && token_previous(token_match(function->body)) < last->end;
+  return token_next(function->body) > first->directive &&
+         token_previous(token_match(function->body)) < last->end;
 }
 
-static void report_dropped(PortUnit *unit, const Branch *first, const Branch *last, bool has_guard) {
+static void report_dropped(PortUnit *unit, const Branch *first, const Branch *last,
+                           bool has_guard) {
   const Function *function = function_at(unit->functions, first->directive);
   if (!fills_body(function, first, last)) {
     port_report(unit, first->directive, function ? SEVERITY_WARNING : SEVERITY_NOTE, "arch-guard",
-                "AMD builds leave this code out: it needs more than compute capability 8.0, which they present, and has no #else")
-        ->fix = g_strdup("If the results depend on it, add an #else that does the same without those features.");
+                "AMD builds leave this code out: it needs more than compute capability 8.0, which "
+                "they present, and has no #else")
+        ->fix = g_strdup(
+        "If the results depend on it, add an #else that does the same without those features.");
     return;
   }
   port_report(unit, first->directive, SEVERITY_ERROR, "arch-guard",
               "%.*s would be empty on AMD: its whole body needs more than compute capability 8.0",
               (int)function->name->length, function->name->text)
-      ->fix = g_strdup("Write the AMD version in the #elif that the port adds, which traps until then.");
+      ->fix =
+      g_strdup("Write the AMD version in the #elif that the port adds, which traps until then.");
   unit->state->needs_portable = true;
   if (has_guard || token_is(last->directive + 1, "else")) return;
   edits_splice(unit->edits, source_line_start(unit->source, last->end->text), 0,
@@ -65,7 +70,8 @@ static void check_conditional(PortUnit *unit, unsigned index) {
   if (!needed) return;
   if (taken)
     port_report(unit, first->directive, SEVERITY_NOTE, "arch-guard",
-                "AMD builds present compute capability 8.0, and take the branch on line %u", taken->directive->line);
+                "AMD builds present compute capability 8.0, and take the branch on line %u",
+                taken->directive->line);
   else if (needed > 1)
     report_dropped(unit, first, last, has_guard);
   else
@@ -74,7 +80,9 @@ static void check_conditional(PortUnit *unit, unsigned index) {
 }
 
 static void check_host_test(PortUnit *unit, const Token *major) {
-  if (!token_in(major - 1, ". ->") || !token_in(major + 1, "< > <= >= == != *") || !port_is_live(unit, major)) return;
+  if (!token_in(major - 1, ". ->") || !token_in(major + 1, "< > <= >= == != *") ||
+      !port_is_live(unit, major))
+    return;
   port_record(unit, major, "guard", "capability test", EFFORT_MECHANICAL);
   port_report(unit, major, SEVERITY_NOTE, "capability-test",
               "AMD devices report compute capability 8.0 here, in step with device code");

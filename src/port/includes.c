@@ -31,7 +31,8 @@ static unsigned guard_branch(const Source *source) {
   const Token *next = token_directive_span(branch->directive).end;
   bool is_guard = branch->directive == first && token_is(first + 1, "ifndef") && !branch->next &&
                   token_is(next + 1, "define") && token_equal(first + 2, next + 2) &&
-                  (branch->end == source->tokens.end || token_directive_span(branch->end).end == source->tokens.end);
+                  (branch->end == source->tokens.end ||
+                   token_directive_span(branch->end).end == source->tokens.end);
   return is_guard;
 }
 
@@ -39,7 +40,8 @@ static unsigned guard_branch(const Source *source) {
 // those often configure the headers that follow.
 static const Token *first_content(const Source *source) {
   const Token *token = source->tokens.begin;
-  const Token *guard = guard_branch(source) ? g_array_index(source->branches, Branch, 1).directive : NULL;
+  const Token *guard =
+      guard_branch(source) ? g_array_index(source->branches, Branch, 1).directive : NULL;
   while (token->in_directive && (token == guard || token_in(token + 1, "pragma define undef")) &&
          token_directive_span(token).end->kind != TOKEN_END)
     token = token_directive_span(token).end;
@@ -51,26 +53,37 @@ static const char *insertion_point(const Source *source, const Token *token) {
   const char *line = source_line_start(source, token->text);
   bool starts_line = line + strspn(line, " \t") == token->text;
   if (starts_line && (token->in_directive || token == source->tokens.begin)) {
-    const char *blank = token->in_directive ? NULL : g_strrstr_len(source->text, line - source->text, source->newline[1] ? "\n\r\n" : "\n\n");
-    bool in_comment = blank && g_strstr_len(blank, line - blank, "*/") && !g_strstr_len(blank, line - blank, "/*");
-    return blank && !in_comment ? blank + 1 + strlen(source->newline) : token->in_directive ? line : source->tokens.begin[-1].text;
+    const char *blank = token->in_directive ? NULL
+                                            : g_strrstr_len(source->text, line - source->text,
+                                                            source->newline[1] ? "\n\r\n" : "\n\n");
+    bool in_comment = blank && g_strstr_len(blank, line - blank, "*/") &&
+                      !g_strstr_len(blank, line - blank, "/*");
+    return blank && !in_comment  ? blank + 1 + strlen(source->newline)
+           : token->in_directive ? line
+                                 : source->tokens.begin[-1].text;
   }
   if (token == source->tokens.begin) return token[-1].text;
   const char *after = token[-1].text + token[-1].length;
   size_t rest = strcspn(after, "\n");
-  return after[rest] && !g_strstr_len(after, rest, "/*") ? after + rest + 1 : starts_line ? line : source->tokens.begin[-1].text;
+  return after[rest] && !g_strstr_len(after, rest, "/*") ? after + rest + 1
+         : starts_line                                   ? line
+                                                         : source->tokens.begin[-1].text;
 }
 
 // Whether the port's header `wanted` (any, for NULL) is included before anything can need it: that
 // is, with only the C and C++ libraries' includes and the port's own before it.
 static bool is_included_early(const PortUnit *unit, const char *wanted) {
-  for (const Token *token = first_content(unit->source); token->in_directive && token[2].kind == TOKEN_HEADER;
+  for (const Token *token = first_content(unit->source);
+       token->in_directive && token[2].kind == TOKEN_HEADER;
        token = token_directive_span(token).end) {
     g_autofree char *name = header_name(token + 2);
     if (tree_resolve(unit->state->tree, unit->state->file, token + 2)) return false;
-    const char *own = table_header(name) ? name : g_str_has_prefix(name, "thrust/") ? THRUST_SHIM : within_support(name);
+    const char *own = table_header(name)                  ? name
+                      : g_str_has_prefix(name, "thrust/") ? THRUST_SHIM
+                                                          : within_support(name);
     if (own && (!wanted || g_str_equal(own, wanted))) return true;
-    if (!own && (*token[2].text == '"' || (strchr(name, '/') && !g_str_has_prefix(name, "sys/")))) return false;
+    if (!own && (*token[2].text == '"' || (strchr(name, '/') && !g_str_has_prefix(name, "sys/"))))
+      return false;
   }
   return false;
 }
@@ -89,15 +102,19 @@ static void check_outside(PortUnit *unit, const Token *header, const char *name)
   g_autofree char *folder = g_path_get_dirname(unit->source->path);
   g_autofree char *path = g_build_filename(folder, name, NULL);
   if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) return;
-  port_report(unit, header, SEVERITY_WARNING, "outside-tree", "%s is outside the tree, and is not ported", name)
+  port_report(unit, header, SEVERITY_WARNING, "outside-tree",
+              "%s is outside the tree, and is not ported", name)
       ->fix = g_strdup("Port the folder that holds both.");
 }
 
-static void port_cuda_header(PortUnit *unit, const Token *header, const char *name, const HeaderRow *row) {
+static void port_cuda_header(PortUnit *unit, const Token *header, const char *name,
+                             const HeaderRow *row) {
   bool missing = g_strcmp0(row->replacement, "!") == 0, live = port_is_live(unit, header);
-  if (live || !missing) port_record(unit, header, row->category, name, missing ? EFFORT_REWRITE : EFFORT_MECHANICAL);
+  if (live || !missing)
+    port_record(unit, header, row->category, name, missing ? EFFORT_REWRITE : EFFORT_MECHANICAL);
   if (live && missing)
-    port_report(unit, header, SEVERITY_ERROR, "no-equivalent", "<%s> has no HIP equivalent", name)->fix = g_strdup(row->advice);
+    port_report(unit, header, SEVERITY_ERROR, "no-equivalent", "<%s> has no HIP equivalent", name)
+        ->fix = g_strdup(row->advice);
   else if (live && row->advice && unit->state->tree->options->mode == PORT_AUDIT)
     port_report(unit, header, SEVERITY_NOTE, "changes-meaning", "<%s>: %s", name, row->advice);
   g_autofree char *path = quoted_path(unit, name);
@@ -110,12 +127,17 @@ static void port_includes(PortUnit *unit) {
     const Token *header = g_array_index(unit->source->includes, const Token *, i);
     g_autofree char *name = header_name(header);
     const char *own = within_support(name);
-    if (port_is_amd_only(unit, header) || tree_resolve(unit->state->tree, unit->state->file, header)) continue;
+    if (port_is_amd_only(unit, header) ||
+        tree_resolve(unit->state->tree, unit->state->file, header))
+      continue;
     const HeaderRow *row = strstr(own ? own : name, "..") ? NULL : table_header(own ? own : name);
-    if (g_str_has_prefix(own ? own : name, "thrust/") && (!thrust || (thrust->branch > guard_branch(unit->source) && thrust->branch != header->branch))) {
+    if (g_str_has_prefix(own ? own : name, "thrust/") &&
+        (!thrust ||
+         (thrust->branch > guard_branch(unit->source) && thrust->branch != header->branch))) {
       thrust = header;
       const Token *hash = token_directive(header);
-      if (!g_str_equal(own ? own : name, THRUST_SHIM)) insert_include(unit, source_line_start(unit->source, hash->text), THRUST_SHIM);
+      if (!g_str_equal(own ? own : name, THRUST_SHIM))
+        insert_include(unit, source_line_start(unit->source, hash->text), THRUST_SHIM);
     }
     if (row)
       port_cuda_header(unit, header, own ? own : name, row);

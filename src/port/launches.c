@@ -22,16 +22,20 @@ static void port_launch(PortUnit *unit, const Token *open) {
     return;
   }
   port_record(unit, open, "arch", "device-side launch", EFFORT_REWRITE);
-  port_unsupported(unit, open, "dynamic-parallelism",
-                   "Launch it from the host, or have the parent queue the work for a second kernel.",
-                   "AMD GPUs cannot launch a kernel from device code");
+  port_unsupported(
+      unit, open, "dynamic-parallelism",
+      "Launch it from the host, or have the parent queue the work for a second kernel.",
+      "AMD GPUs cannot launch a kernel from device code");
 }
 
 // HIP reads the second argument as waves for each SIMD, and CUDA as blocks for each SM.
 static void port_launch_bounds(PortUnit *unit, const Token *word) {
-  if (token_arguments(word + 1, NULL, 0) < 2 && !span_find(token_inside(word + 1), "__VA_ARGS__")) return;
+  if (token_arguments(word + 1, NULL, 0) < 2 && !span_find(token_inside(word + 1), "__VA_ARGS__"))
+    return;
   port_need_header(unit, "amd/launch_bounds.h");
-  if (!token_is(word, "__launch_bounds__") || token_is(word - 1, "define") || port_is_amd_only(unit, word)) return;
+  if (!token_is(word, "__launch_bounds__") || token_is(word - 1, "define") ||
+      port_is_amd_only(unit, word))
+    return;
   edits_replace(unit->edits, (Span){word, word + 1}, "WAVEPORT_LAUNCH_BOUNDS");
   port_record(unit, word, "launch", "__launch_bounds__", EFFORT_MECHANICAL);
 }
@@ -40,7 +44,9 @@ void pass_launches(PortUnit *unit) {
   for (const Token *token = unit->source->tokens.begin; token < unit->source->tokens.end; token++) {
     if (token->kind == TOKEN_LAUNCH_OPEN) port_launch(unit, token);
     if (token->kind != TOKEN_NAME) continue;
-    if (token_is(token, "__launch_bounds__") || token_is(token, "WAVEPORT_LAUNCH_BOUNDS")) port_launch_bounds(unit, token);
-    if (token_is(token, "__global__") && !token_in(token - 1, "define ifndef")) unit->state->needs_portable = true;
+    if (token_is(token, "__launch_bounds__") || token_is(token, "WAVEPORT_LAUNCH_BOUNDS"))
+      port_launch_bounds(unit, token);
+    if (token_is(token, "__global__") && !token_in(token - 1, "define ifndef"))
+      unit->state->needs_portable = true;
   }
 }

@@ -21,7 +21,8 @@ static Usage *usage_of(Names *names, const NameRow *row) {
 }
 
 static void learn_declarations(Names *names, const TreeFile *file, bool visible) {
-  for (unsigned i = 0; i < file->macros->len; i++) usage_of(names, file->macros->pdata[i])->is_macro = true;
+  for (unsigned i = 0; i < file->macros->len; i++)
+    usage_of(names, file->macros->pdata[i])->is_macro = true;
   for (unsigned i = 0; i < file->declared->len; i++)
     usage_of(names, file->declared->pdata[i])->is_declared = true;
   for (unsigned i = 0; visible && i < file->hiding->len; i++)
@@ -40,7 +41,8 @@ static const Token *scope_end(const PortUnit *unit, const Token *name) {
 
 static bool is_qualified(const Token *name) {
   return token_in(name - 1, ". ->") ||
-         (token_is(name - 1, "::") && !token_in(name - 2, "return else") && (name[-2].kind == TOKEN_NAME || token_in(name - 2, "> >>")));
+         (token_is(name - 1, "::") && !token_in(name - 2, "return else") &&
+          (name[-2].kind == TOKEN_NAME || token_in(name - 2, "> >>")));
 }
 
 // For `#ifdef X`, `#ifndef X`, `defined X` and `defined(X)`, the word that tests. Otherwise NULL.
@@ -50,13 +52,18 @@ static const Token *tested_by(const Token *name) {
 }
 
 static void use(PortUnit *unit, const NameRow *row, unsigned flag) {
-  if (row->kind != NAME_GUARD && table_renames(row)) g_atomic_int_or(&unit->state->tree->uses[row->index], flag);
+  if (row->kind != NAME_GUARD && table_renames(row))
+    g_atomic_int_or(&unit->state->tree->uses[row->index], flag);
   unit->state->needs_portable = true;
 }
 
 // A version's stand-in is always defined, and is zero in #if wherever the original is undefined.
-static void rewrite_version_test(PortUnit *unit, const Token *word, const Token *name, const NameRow *row) {
-  g_autofree char *text = g_strdup_printf(token_is(word, "defined") ? "(%s > 0)" : token_is(word, "ifdef") ? "if %s" : "if !%s", row->target.text);
+static void rewrite_version_test(PortUnit *unit, const Token *word, const Token *name,
+                                 const NameRow *row) {
+  g_autofree char *text = g_strdup_printf(token_is(word, "defined") ? "(%s > 0)"
+                                          : token_is(word, "ifdef") ? "if %s"
+                                                                    : "if !%s",
+                                          row->target.text);
   edits_replace(unit->edits, (Span){word, name + 1 + token_is(name - 1, "(")}, text);
 }
 
@@ -84,7 +91,8 @@ static void explain(PortUnit *unit, const Token *at, const NameRow *row, Usage *
   if (usage->explained || !row->advice || unit->state->tree->options->mode != PORT_AUDIT) return;
   usage->explained = true;
   port_report(unit, at, SEVERITY_NOTE, "changes-meaning",
-              "%s would not keep its meaning if only renamed, so the port replaces it. %s", row->cuda.text, row->advice);
+              "%s would not keep its meaning if only renamed, so the port replaces it. %s",
+              row->cuda.text, row->advice);
 }
 
 static void account(PortUnit *unit, const Token *at, const NameRow *row, Usage *usage) {
@@ -92,10 +100,12 @@ static void account(PortUnit *unit, const Token *at, const NameRow *row, Usage *
   if (row->kind == NAME_NONE) {
     if (!live || usage->is_declared || tested_by(at)) return;
     port_record(unit, at, row->category, row->cuda.text, EFFORT_REWRITE);
-    port_unsupported(unit, at, "no-equivalent", table_advice(row), "%s has no HIP equivalent", row->cuda.text);
+    port_unsupported(unit, at, "no-equivalent", table_advice(row), "%s has no HIP equivalent",
+                     row->cuda.text);
     return;
   }
-  if (!usage->is_declared || table_renames(row)) port_record(unit, at, row->category, row->cuda.text, EFFORT_MECHANICAL);
+  if (!usage->is_declared || table_renames(row))
+    port_record(unit, at, row->category, row->cuda.text, EFFORT_MECHANICAL);
   if (live && !usage->is_declared) explain(unit, at, row, usage);
   if (row->header && !usage->has_header && unit->state->reach[at->branch] & REACH_AMD) {
     port_need_header(unit, row->header);
@@ -117,7 +127,9 @@ static bool is_own_name(Names *names, const Token *name, const NameRow *row, Usa
   Declares declares = declaration_at(name);
   if (declares == DECLARES_MACRO || token_is(name - 1, "undef")) return true;
   // A method or a namespace's function of that name is reached through a qualifier too.
-  if (declares == DECLARES_OBJECT || (declares == DECLARES_FUNCTION && token_parent(name) && row->kind != NAME_API && table_renames(row) && token_parent(name)[-1].kind != TOKEN_STRING)) {
+  if (declares == DECLARES_OBJECT ||
+      (declares == DECLARES_FUNCTION && token_parent(name) && row->kind != NAME_API &&
+       table_renames(row) && token_parent(name)[-1].kind != TOKEN_STRING)) {
     if (!port_is_live(names->unit, name)) return true;
     usage->hidden_until = scope_end(names->unit, name);
     return true;
@@ -147,7 +159,8 @@ void pass_names(PortUnit *unit) {
   learn_declarations(&names, unit->state->file, false);
   for (int upwards = 0; upwards <= 1; upwards++) {
     g_autoptr(GPtrArray) related = tree_closure(unit->state->file, upwards);
-    for (unsigned i = 0; i < related->len; i++) learn_declarations(&names, related->pdata[i], !upwards);
+    for (unsigned i = 0; i < related->len; i++)
+      learn_declarations(&names, related->pdata[i], !upwards);
   }
 
   for (const Token *name = unit->source->tokens.begin; name < unit->source->tokens.end; name++) {
@@ -159,7 +172,8 @@ void pass_names(PortUnit *unit) {
     }
     const Macro *macro = source_macro_at(unit->source, name);
     Usage *usage = usage_of(&names, row);
-    if ((macro && macro_parameter_index(macro, name) >= 0) || is_own_name(&names, name, row, usage)) continue;
+    if ((macro && macro_parameter_index(macro, name) >= 0) || is_own_name(&names, name, row, usage))
+      continue;
     if (port_is_amd_only(unit, name)) continue;
     account(unit, name, row, usage);
     respell(unit, name, row);

@@ -37,7 +37,8 @@ bool output_check(const Tree *tree, GError **error) {
   if (g_file_test(output, G_FILE_TEST_EXISTS) && !g_file_test(output, G_FILE_TEST_IS_DIR))
     return fail(error, "%s is a file, and the output must be a folder", output);
   g_autofree char *from = real_path(tree->listing->root), *to = real_path(output);
-  if (g_str_equal(from, to)) return fail(error, "%s is the input's own folder: use --in-place to port there", output);
+  if (g_str_equal(from, to))
+    return fail(error, "%s is the input's own folder: use --in-place to port there", output);
   if (!tree->listing->single && is_within(to, from))
     return fail(error, "the output folder %s is inside the input: choose one outside it", output);
   return true;
@@ -55,7 +56,8 @@ static char *new_backup_folder(const char *root, GError **error) {
 }
 
 static bool make_folder(const char *path, GError **error) {
-  return g_mkdir_with_parents(path, 0777) == 0 || fail(error, "cannot create %s: %s", path, g_strerror(errno));
+  return g_mkdir_with_parents(path, 0777) == 0 ||
+         fail(error, "cannot create %s: %s", path, g_strerror(errno));
 }
 
 static bool back_up(Output *output, const char *relative, const char *path, GError **error) {
@@ -66,15 +68,19 @@ static bool back_up(Output *output, const char *relative, const char *path, GErr
   if (!saved) return false;
   g_autofree char *folder = g_path_get_dirname(saved);
   g_autoptr(GFile) from = g_file_new_for_path(path), to = g_file_new_for_path(saved);
-  return make_folder(folder, error) && g_file_copy(from, to, G_FILE_COPY_NOFOLLOW_SYMLINKS, NULL, NULL, NULL, error);
+  return make_folder(folder, error) &&
+         g_file_copy(from, to, G_FILE_COPY_NOFOLLOW_SYMLINKS, NULL, NULL, NULL, error);
 }
 
-static bool put(Output *output, const char *relative, const char *data, size_t size, mode_t mode, GError **error) {
+static bool put(Output *output, const char *relative, const char *data, size_t size, mode_t mode,
+                GError **error) {
   g_autofree char *path = g_build_filename(output->root, relative, NULL);
   struct stat status;
   if (lstat(path, &status) == 0) {
-    g_autoptr(GMappedFile) old = S_ISREG(status.st_mode) ? g_mapped_file_new(path, false, NULL) : NULL;
-    if (old && g_mapped_file_get_length(old) == size && (!size || memcmp(g_mapped_file_get_contents(old), data, size) == 0))
+    g_autoptr(GMappedFile) old =
+        S_ISREG(status.st_mode) ? g_mapped_file_new(path, false, NULL) : NULL;
+    if (old && g_mapped_file_get_length(old) == size &&
+        (!size || memcmp(g_mapped_file_get_contents(old), data, size) == 0))
       return true;
     if (!back_up(output, relative, path, error)) return false;
   }
@@ -86,7 +92,8 @@ static bool copy_link(Output *output, const TreeFile *file, GError **error) {
   g_autofree char *target = g_file_read_link(file->shown, error);
   if (!target) return false;
   g_autofree char *path = g_build_filename(output->root, file->entry->path, NULL);
-  g_autofree char *root = real_path(output->tree->listing->root), *resolved = realpath(file->shown, NULL);
+  g_autofree char *root = real_path(output->tree->listing->root),
+                  *resolved = realpath(file->shown, NULL);
   const char *wanted = resolved && !is_within(resolved, root) ? resolved : target;
   g_autofree char *present = g_file_read_link(path, NULL);
   if (g_strcmp0(present, wanted) == 0) return true;
@@ -100,22 +107,28 @@ static bool copy_link(Output *output, const TreeFile *file, GError **error) {
 static bool write_file(Output *output, const TreeFile *file, GError **error) {
   const FileEntry *entry = file->entry;
   if (file->ported)
-    return put(output, entry->path, file->ported, strlen(file->ported), S_ISLNK(entry->mode) ? 0644 : entry->mode, error);
+    return put(output, entry->path, file->ported, strlen(file->ported),
+               S_ISLNK(entry->mode) ? 0644 : entry->mode, error);
   if (output->tree->options->mode == PORT_IN_PLACE || file->is_replaced) return true;
   if (S_ISLNK(entry->mode)) return copy_link(output, file, error);
   if (!S_ISREG(entry->mode)) return true;
   g_autoptr(GError) problem = NULL;
   g_autoptr(GMappedFile) data = g_mapped_file_new(file->shown, false, &problem);
-  if (data) return put(output, entry->path, g_mapped_file_get_contents(data), g_mapped_file_get_length(data), entry->mode, error);
+  if (data)
+    return put(output, entry->path, g_mapped_file_get_contents(data),
+               g_mapped_file_get_length(data), entry->mode, error);
   if (!file->is_source)
-    report_add(file->report, SEVERITY_ERROR, "unreadable", (Place){file->shown, 0, 0}, "not copied: %s", problem->message);
+    report_add(file->report, SEVERITY_ERROR, "unreadable", (Place){file->shown, 0, 0},
+               "not copied: %s", problem->message);
   return true;
 }
 
 static void write_one(unsigned index, void *context) {
   Output *output = context;
   GError *error = NULL;
-  if (g_atomic_pointer_get(&output->error) || write_file(output, output->tree->files->pdata[index], &error)) return;
+  if (g_atomic_pointer_get(&output->error) ||
+      write_file(output, output->tree->files->pdata[index], &error))
+    return;
   if (!g_atomic_pointer_compare_and_exchange(&output->error, NULL, error)) g_error_free(error);
 }
 
@@ -124,14 +137,16 @@ static bool write_tree(Output *output, GTree *support, GError **error) {
   if (!make_folder(output->root, error)) return false;
   for (GTreeNode *node = g_tree_node_first(support); node; node = g_tree_node_next(node)) {
     g_autofree char *path = g_build_filename(SUPPORT_FOLDER, g_tree_node_key(node), NULL);
-    if (!put(output, path, g_tree_node_value(node), strlen(g_tree_node_value(node)), 0644, error)) return false;
+    if (!put(output, path, g_tree_node_value(node), strlen(g_tree_node_value(node)), 0644, error))
+      return false;
   }
   for (unsigned i = 0; i < tree->files->len; i++) {
     TreeFile *file = tree->files->pdata[i];
     const char *relative = file->entry->path;
     g_autofree char *path = g_build_filename(output->root, relative, NULL);
     if (S_ISDIR(file->entry->mode) && !make_folder(path, error)) return false;
-    file->is_replaced = g_str_has_prefix(relative, SUPPORT_FOLDER "/") && g_tree_lookup(support, relative + strlen(SUPPORT_FOLDER "/"));
+    file->is_replaced = g_str_has_prefix(relative, SUPPORT_FOLDER "/") &&
+                        g_tree_lookup(support, relative + strlen(SUPPORT_FOLDER "/"));
   }
   parallel_for(tree->files->len, 0, "writing", write_one, output);
   if (output->error) g_propagate_error(error, output->error);
@@ -141,7 +156,8 @@ static bool write_tree(Output *output, GTree *support, GError **error) {
 static bool print_change(const Tree *tree, const char *relative, const char *text, GError **error) {
   g_autofree char *path = file_tree_path(tree->listing, relative), *old = NULL;
   g_file_get_contents(path, &old, NULL, NULL);
-  g_autofree char *diff = g_strcmp0(old, text) ? diff_unified(relative, old, text, error) : g_strdup("");
+  g_autofree char *diff =
+      g_strcmp0(old, text) ? diff_unified(relative, old, text, error) : g_strdup("");
   if (diff) fputs(diff, tree->options->diff);
   return diff;
 }
@@ -161,7 +177,8 @@ static bool print_patch(const Tree *tree, GTree *support, GError **error) {
 bool output_write(const Tree *tree, GTree *support, Report *report, GError **error) {
   const PortOptions *options = tree->options;
   if (options->mode == PORT_DIFF) return print_patch(tree, support, error);
-  Output output = {.tree = tree, .root = options->mode == PORT_FOLDER ? options->output : tree->listing->root};
+  Output output = {.tree = tree,
+                   .root = options->mode == PORT_FOLDER ? options->output : tree->listing->root};
   g_mutex_init(&output.lock);
   bool done = write_tree(&output, support, error);
   if (output.backup) {

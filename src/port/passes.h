@@ -9,10 +9,10 @@ enum { REACH_DEVICE = 1, REACH_HOST = 2, REACH_NVIDIA = 4, REACH_AMD = REACH_DEV
 typedef struct UnitState {
   Tree *tree;
   TreeFile *file;
-  const uint8_t *reach;     // By branch index.
-  GArray *marks;            // Mark: where the effort is more than mechanical.
+  const uint8_t *reach;      // By branch index.
+  GArray *marks;             // Mark: where the effort is more than mechanical.
   GPtrArray *first_includes; // Interned names of the port's headers to include at the top.
-  GHashTable *guarded;      // Tokens that have been given a WAVEPORT_TODO.
+  GHashTable *guarded;       // Tokens that have been given a WAVEPORT_TODO.
   bool needs_portable;
   GPtrArray *included, *includers;
   Constants *constants;

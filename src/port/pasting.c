@@ -38,14 +38,16 @@ static void use_name(PortUnit *unit, const Token *at, const char *name, GHashTab
   g_autoptr(GPatternSpec) pattern = g_pattern_spec_new(name);
   for (unsigned i = 0; fixed >= strlen("cuda") && i < table_name_count(); i++) {
     const NameRow *row = table_name_at(i);
-    if (row->kind <= NAME_WRAP && g_pattern_spec_match_string(pattern, row->cuda.text) && table_name(&row->cuda) == row)
+    if (row->kind <= NAME_WRAP && g_pattern_spec_match_string(pattern, row->cuda.text) &&
+        table_name(&row->cuda) == row)
       names_use_pasted(unit, at, row);
   }
 }
 
 // Whether the chain could form a name in the table, which spares reading other files for the rest.
 static bool starts_like_api(const Token *first) {
-  static const char *const prefixes[] = {"cu", "CU", "nccl", "nvrtc", "nvtx", "__", "make_", "atomic", "tex", "surf"};
+  static const char *const prefixes[] = {"cu", "CU",    "nccl",   "nvrtc", "nvtx",
+                                         "__", "make_", "atomic", "tex",   "surf"};
   for (unsigned i = 0; i < G_N_ELEMENTS(prefixes); i++)
     if (token_starts_with(first, prefixes[i])) return true;
   return false;
@@ -59,7 +61,8 @@ static void follow_chain(PortUnit *unit, const Macro *macro, Span chain) {
   for (unsigned i = 0; i <= (users ? users->len : 0); i++) {
     const Source *user = i ? users->pdata[i - 1] : unit->source;
     for (const Token *token = user->tokens.begin; token < user->tokens.end; token++) {
-      if (!token_equal(token, macro->name) || token == macro->name || !token_is(token + 1, "(")) continue;
+      if (!token_equal(token, macro->name) || token == macro->name || !token_is(token + 1, "("))
+        continue;
       g_autofree char *name = form_name(macro, chain, user, token + 1);
       use_name(unit, i ? chain.begin : token, name, done);
     }

@@ -7,9 +7,10 @@ static void port_build_file(TreeFile *file) {
   g_autoptr(GError) error = NULL;
   g_autofree char *text = NULL, *support = tree_support_path(file);
   BuildFile build = {.path = file->entry->path, .shown = file->shown, .support = support};
-  if (file->entry->size > SOURCE_MAX_BYTES || !g_file_get_contents(file->shown, &text, &build.size, &error)) {
-    report_add(file->report, SEVERITY_ERROR, "unreadable", (Place){file->shown, 0, 0}, "not ported: %s",
-               error ? error->message : "it is too large for a build file");
+  if (file->entry->size > SOURCE_MAX_BYTES ||
+      !g_file_get_contents(file->shown, &text, &build.size, &error)) {
+    report_add(file->report, SEVERITY_ERROR, "unreadable", (Place){file->shown, 0, 0},
+               "not ported: %s", error ? error->message : "it is too large for a build file");
     return;
   }
   build.text = text;
@@ -22,7 +23,8 @@ static void port_file(unsigned index, void *context) {
   Tree *tree = context;
   TreeFile *file = tree->files->pdata[index];
   if (file->entry->failure)
-    report_add(file->report, SEVERITY_ERROR, "unreadable", (Place){file->shown, 0, 0}, "not ported: %s", g_strerror(file->entry->failure));
+    report_add(file->report, SEVERITY_ERROR, "unreadable", (Place){file->shown, 0, 0},
+               "not ported: %s", g_strerror(file->entry->failure));
   else if (file->is_source)
     unit_port(tree, file);
   else if (g_hash_table_contains(tree->by_path, file->entry->path) && build_kind(file->shown))
@@ -53,7 +55,8 @@ bool port_run(const char *path, const PortOptions *options, Report *report, GErr
     g_autoptr(GTree) support = support_files(tree);
     if (!output_write(tree, support, report, error)) return false;
   }
-  for (unsigned i = 0; i < tree->files->len; i++) report_take_findings(report, ((TreeFile *)tree->files->pdata[i])->report);
+  for (unsigned i = 0; i < tree->files->len; i++)
+    report_take_findings(report, ((TreeFile *)tree->files->pdata[i])->report);
   if (!options->quiet) summary_write(tree, report);
   return true;
 }

@@ -15,10 +15,10 @@ typedef struct {
   PortMode mode;
   const char *output;
   FILE *diff;
-  bool cuda_names;   // Keep CUDA's spelling.
-  bool quiet;        // Add findings to the report, and no tables or summary.
-  bool constructs;   // List every construct, and not only their counts.
-  bool detailed;     // The text format shows everything, and not one screen.
+  bool cuda_names;    // Keep CUDA's spelling.
+  bool quiet;         // Add findings to the report, and no tables or summary.
+  bool constructs;    // List every construct, and not only their counts.
+  bool detailed;      // The text format shows everything, and not one screen.
   const Arch **archs; // The targets. With none, gfx942.
   unsigned arch_count;
 } PortOptions;

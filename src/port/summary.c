@@ -43,7 +43,8 @@ static GPtrArray *count_constructs(const Tree *tree) {
       const Construct *construct = &g_array_index(file->constructs, Construct, k);
       Tally *tally = g_hash_table_lookup(by_name, construct->name);
       if (!tally) {
-        tally = g_memdup2(&(Tally){construct, file->shown, step_of(construct->category), 0, {0}}, sizeof *tally);
+        tally = g_memdup2(&(Tally){construct, file->shown, step_of(construct->category), 0, {0}},
+                          sizeof *tally);
         g_hash_table_insert(by_name, (void *)construct->name, tally);
         g_ptr_array_add(tallies, tally);
       }
@@ -60,20 +61,24 @@ static void add_steps(const GPtrArray *tallies, Report *report) {
   for (unsigned i = 0; i < tallies->len;) {
     Tally sum = {.step = ((Tally *)tallies->pdata[i])->step};
     g_autoptr(GString) commonest = g_string_new(NULL);
-    for (unsigned n = 0; i < tallies->len && ((Tally *)tallies->pdata[i])->step == sum.step; i++, n++) {
+    for (unsigned n = 0; i < tallies->len && ((Tally *)tallies->pdata[i])->step == sum.step;
+         i++, n++) {
       const Tally *tally = tallies->pdata[i];
       sum.uses += tally->uses;
-      for (Effort effort = 0; effort <= EFFORT_REWRITE; effort++) sum.efforts[effort] += tally->efforts[effort];
+      for (Effort effort = 0; effort <= EFFORT_REWRITE; effort++)
+        sum.efforts[effort] += tally->efforts[effort];
       if (n < COMMONEST && (!n || commonest->len + strlen(tally->first->name) < 44))
         g_string_append_printf(commonest, "%s%s", n ? ", " : "", tally->first->name);
     }
     g_autofree char *title = g_strdup_printf("%u. %s", sum.step + 1, steps[sum.step].title);
-    report_row(table, "siiis", title, sum.uses, sum.efforts[EFFORT_REVIEW], sum.efforts[EFFORT_REWRITE], commonest->str);
+    report_row(table, "siiis", title, sum.uses, sum.efforts[EFFORT_REVIEW],
+               sum.efforts[EFFORT_REWRITE], commonest->str);
   }
 }
 
 static Section *add_names(const GPtrArray *tallies, Report *report) {
-  Section *table = report_table(report, "converted", "APIs and intrinsics", "Name,On AMD,Category,Uses,Unresolved,First use");
+  Section *table = report_table(report, "converted", "APIs and intrinsics",
+                                "Name,On AMD,Category,Uses,Unresolved,First use");
   for (unsigned i = 0; i < tallies->len; i++) {
     const Tally *tally = tallies->pdata[i];
     Token name = token_of(tally->first->name);
@@ -91,7 +96,8 @@ static int by_line(const void *a, const void *b) {
 }
 
 static void add_constructs(const Tree *tree, Report *report) {
-  Section *table = report_table(report, "constructs", "Constructs, in porting order", "Step,Category,Name,File,Line,Column,Effort");
+  Section *table = report_table(report, "constructs", "Constructs, in porting order",
+                                "Step,Category,Name,File,Line,Column,Effort");
   for (unsigned step = 0; step < STEP_COUNT; step++) {
     for (unsigned i = 0; i < tree->files->len; i++) {
       const TreeFile *file = tree->files->pdata[i];
@@ -99,7 +105,8 @@ static void add_constructs(const Tree *tree, Report *report) {
       for (unsigned k = 0; k < file->constructs->len; k++) {
         const Construct *c = &g_array_index(file->constructs, Construct, k);
         if (step_of(c->category) == step)
-          report_row(table, "isssiis", step + 1, c->category, c->name, file->shown, c->line, c->column, effort_names[c->effort]);
+          report_row(table, "isssiis", step + 1, c->category, c->name, file->shown, c->line,
+                     c->column, effort_names[c->effort]);
       }
     }
   }
@@ -114,12 +121,14 @@ static Section *add_kernels(const Tree *tree, Report *report) {
       for (unsigned k = 0; k < file->routines->len; k++) {
         const Routine *routine = &g_array_index(file->routines, Routine, k);
         if (!routine->kernel || (int)routine->effort != effort) continue;
-        report_row(table, "ssssi", routine->name, effort_names[effort], routine->reason, file->shown, routine->line);
+        report_row(table, "ssssi", routine->name, effort_names[effort], routine->reason,
+                   file->shown, routine->line);
         counts[effort]++;
       }
     }
   }
-  report_say(report, "Kernels: %u mechanical, %u to review, %u to rewrite.", counts[0], counts[1], counts[2]);
+  report_say(report, "Kernels: %u mechanical, %u to review, %u to rewrite.", counts[0], counts[1],
+             counts[2]);
   return table;
 }
 
@@ -140,8 +149,10 @@ static void summarise_audit(const Tree *tree, const GPtrArray *tallies, Report *
   unsigned meaning = 0;
   for (unsigned i = 0; i < report->findings->len; i++)
     meaning += g_str_equal(((Finding *)report->findings->pdata[i])->rule, "changes-meaning");
-  report_say(report, "Findings: %u errors, %u warnings, and %u places where renaming alone would change results.",
-             report_count(report, SEVERITY_ERROR), report_count(report, SEVERITY_WARNING), meaning);
+  report_say(
+      report,
+      "Findings: %u errors, %u warnings, and %u places where renaming alone would change results.",
+      report_count(report, SEVERITY_ERROR), report_count(report, SEVERITY_WARNING), meaning);
   if (options->detailed) return;
   report_say(report, "--all lists everything. 'waveport port' does what is mechanical.");
   kernels->limit = SCREEN_KERNELS;
@@ -156,8 +167,9 @@ static void summarise_port(const Tree *tree, const GPtrArray *tallies, Report *r
     const Tally *tally = tallies->pdata[i];
     converted += tally->uses - tally->efforts[EFFORT_REWRITE];
   }
-  report_say(report, "Files changed: %u. Constructs converted: %u. Unresolved: %u. Warnings: %u.", changed, changed ? converted : 0,
-             report_count(report, SEVERITY_ERROR), report_count(report, SEVERITY_WARNING));
+  report_say(report, "Files changed: %u. Constructs converted: %u. Unresolved: %u. Warnings: %u.",
+             changed, changed ? converted : 0, report_count(report, SEVERITY_ERROR),
+             report_count(report, SEVERITY_WARNING));
   if (tree->options->detailed) return;
   files->limit = names->limit = 10;
   report->limit = PORT_FINDINGS;

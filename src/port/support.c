@@ -4,7 +4,8 @@
 #include "port/build/build.h"
 #include "port/tree.h"
 
-#define NOTICE "// Written by waveport. Port the tree again to bring it up to date.\n#pragma once\n\n"
+#define NOTICE                                                                                     \
+  "// Written by waveport. Port the tree again to bring it up to date.\n#pragma once\n\n"
 
 void support_read_existing(Tree *tree, const char *folder) {
   g_autofree char *path = g_build_filename(folder, SUPPORT_FOLDER, "names.h", NULL);
@@ -32,13 +33,15 @@ static void append_defines(GString *out, const Tree *tree, unsigned flag) {
     const NameRow *row = table_name_at(i);
     const char *cuda = row->cuda.text, *target = row->target.text;
     if (tree->uses[i] & flag)
-      g_string_append_printf(out, "#define %s %s\n", flag == USE_KEPT ? cuda : target, flag == USE_KEPT ? target : cuda);
+      g_string_append_printf(out, "#define %s %s\n", flag == USE_KEPT ? cuda : target,
+                             flag == USE_KEPT ? target : cuda);
   }
 }
 
 static char *names_header(const Tree *tree) {
   GString *out = g_string_new(NOTICE "#if WAVEPORT_HIP\n");
-  if (tree->has_hip_code && !tree->has_vector_operators) g_string_append(out, "#define WAVEPORT_HIP_VECTORS 1\n");
+  if (tree->has_hip_code && !tree->has_vector_operators)
+    g_string_append(out, "#define WAVEPORT_HIP_VECTORS 1\n");
   g_string_append(out, "#include \"amd/platform.h\"\n");
   for (GTreeNode *node = g_tree_node_first(tree->headers); node; node = g_tree_node_next(node))
     if (!g_str_equal(g_tree_node_key(node), "amd/platform.h"))
@@ -49,23 +52,27 @@ static char *names_header(const Tree *tree) {
   return g_string_free(g_string_append(out, "#endif\n"), false);
 }
 
-// ROCm's headers declare some of the names that the port maps to its own wrappers.
-static void append_suspension(GString *out, const Tree *tree, bool resume) {
-  for (unsigned i = 0; i < table_name_count(); i++) {
-    const char *name = table_name_at(i)->cuda.text;
-    if (!(tree->uses[i] & USE_KEPT) || table_name_at(i)->kind == NAME_API) continue;
-    if (resume)
-      g_string_append_printf(out, "#pragma pop_macro(\"%s\")\n", name);
-    else
-      g_string_append_printf(out, "#pragma push_macro(\"%s\")\n#undef %s\n", name, name);
-  }
+static void suspend_macro(GString *out, const char *name, bool resume) {
+  if (resume)
+    g_string_append_printf(out, "#pragma pop_macro(\"%s\")\n", name);
+  else
+    g_string_append_printf(out, "#pragma push_macro(\"%s\")\n#undef %s\n", name, name);
 }
 
-static void append_replacement(GString *out, const Tree *tree, const HeaderRow *row, const char *name, const char *up) {
+// ROCm's headers declare some of the names that the port maps to its own wrappers.
+static void append_suspension(GString *out, const Tree *tree, bool resume) {
+  for (unsigned i = 0; i < table_name_count(); i++)
+    if (tree->uses[i] & USE_KEPT && table_name_at(i)->kind != NAME_API)
+      suspend_macro(out, table_name_at(i)->cuda.text, resume);
+}
+
+static void append_replacement(GString *out, const Tree *tree, const HeaderRow *row,
+                               const char *name, const char *up) {
   if (!row->replacement) return;
   if (g_str_equal(row->replacement, "!")) {
     g_autofree char *advice = g_strescape(row->advice, NULL), *header = g_strescape(name, NULL);
-    g_string_append_printf(out, "#error \"TODO(waveport): <%s> has no HIP equivalent. %s\"\n", header, advice);
+    g_string_append_printf(out, "#error \"TODO(waveport): <%s> has no HIP equivalent. %s\"\n",
+                           header, advice);
     return;
   }
   g_auto(GStrv) words = table_header_replacement(row, name);
@@ -119,7 +126,8 @@ static void add_build_helpers(const Tree *tree, GTree *files) {
     if (!file->uses_build_helpers) continue;
     for (const char *const *path = build_support_files(build_kind(file->shown)); *path; path++) {
       g_autofree char *name = g_path_get_basename(*path);
-      if (!g_tree_lookup(files, name)) g_tree_insert(files, g_steal_pointer(&name), g_strdup(embedded_file(*path)));
+      if (!g_tree_lookup(files, name))
+        g_tree_insert(files, g_steal_pointer(&name), g_strdup(embedded_file(*path)));
     }
   }
 }

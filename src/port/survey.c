@@ -16,16 +16,20 @@ static bool ends_type(const Token *token) {
 }
 
 Declares declaration_at(const Token *name) {
-  const Token *before = token_previous(name), *after = token_next(name), *parent = token_parent(name);
+  const Token *before = token_previous(name), *after = token_next(name),
+              *parent = token_parent(name);
   const Token *hash = token_directive(name);
-  if (hash && name == hash + 2) return token_is(before, "define") ? DECLARES_MACRO : DECLARES_NOTHING;
+  if (hash && name == hash + 2)
+    return token_is(before, "define") ? DECLARES_MACRO : DECLARES_NOTHING;
   if (hash && (!token_is(hash + 1, "define") || name == hash + 3)) return DECLARES_NOTHING;
   if (token_in(before, "struct class union enum") && token_in(after, "{ :")) return DECLARES_OBJECT;
   if (token_is(before, "using") && token_is(after, "=")) return DECLARES_OBJECT;
-  if (token_is(before, "}") && token_is(after, ";") && token_is(token_statement_begin(before), "typedef"))
+  if (token_is(before, "}") && token_is(after, ";") &&
+      token_is(token_statement_begin(before), "typedef"))
     return DECLARES_OBJECT;
   if (parent && token_is(parent, "{") && token_in(before, "{ ,") &&
-      (token_is(parent - 1, "enum") || token_is(parent - 2, "enum") || token_is(parent - 3, "enum")))
+      (token_is(parent - 1, "enum") || token_is(parent - 2, "enum") ||
+       token_is(parent - 3, "enum")))
     return DECLARES_OBJECT;
 
   if (token_is(before, ",") && parent && token_is(parent, "{") && token_in(after, "; , =") &&
@@ -34,11 +38,12 @@ Declares declaration_at(const Token *name) {
   // `a * name(b)` is a product unless a body follows.
   if (token_is(after, "(") && token_in(before, "* & >") && token_is(token_skip(after), "{"))
     return DECLARES_FUNCTION;
-  if (!ends_type(before) && !(token_is(after, "(") && token_is(token_skip(after), "{") && before->kind == TOKEN_NAME))
+  if (!ends_type(before) &&
+      !(token_is(after, "(") && token_is(token_skip(after), "{") && before->kind == TOKEN_NAME))
     return DECLARES_NOTHING;
-  return token_is(after, "(")                ? DECLARES_FUNCTION
+  return token_is(after, "(")               ? DECLARES_FUNCTION
          : token_in(after, "= ; , ) [ { >") ? DECLARES_OBJECT
-                                             : DECLARES_NOTHING;
+                                            : DECLARES_NOTHING;
 }
 
 static void note_declaration(TreeFile *file, const Token *name, const NameRow *row) {
@@ -54,7 +59,8 @@ static void note_declaration(TreeFile *file, const Token *name, const NameRow *r
 
 // `operator+(float2 a, ...`
 static bool is_vector_operator(const Token *word) {
-  static const char elements[] = "char uchar short ushort int uint long ulong longlong float double";
+  static const char elements[] =
+      "char uchar short ushort int uint long ulong longlong float double";
   if (!token_is(word + 2, "(")) return false;
   Span parameters = token_inside(word + 2);
   for (const Token *type = parameters.begin; type < parameters.end; type++)
@@ -64,14 +70,16 @@ static bool is_vector_operator(const Token *word) {
   return false;
 }
 
-static void survey_includes(Tree *tree, TreeFile *file, const Source *source, const uint8_t *reach) {
+static void survey_includes(Tree *tree, TreeFile *file, const Source *source,
+                            const uint8_t *reach) {
   for (unsigned i = 0; i < source->includes->len; i++) {
     const Token *header = g_array_index(source->includes, const Token *, i);
     TreeFile *other = tree_resolve(tree, file, header);
     Token folder = {.text = header->text + 1, .length = strcspn(header->text + 1, "/\">\n")};
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&tree->lock);
     if (other) g_ptr_array_add(file->included, other);
-    tree->has_hip_code |= !other && reach[header->branch] & REACH_AMD && token_in(&folder, "torch ATen c10 ck ck_tile");
+    tree->has_hip_code |= !other && reach[header->branch] & REACH_AMD &&
+                          token_in(&folder, "torch ATen c10 ck ck_tile");
   }
 }
 
@@ -115,13 +123,16 @@ static void choose_spellings(Tree *tree) {
 
 // A copy of CUB, Thrust or libcu++ inside the project is left alone: AMD builds use ROCm's.
 static void skip_vendored_libraries(Tree *tree) {
-  static const char *const markers[] = {"/cub/util_ptx.cuh", "/thrust/device_vector.h", "/cuda/std/detail/__config"};
+  static const char *const markers[] = {"/cub/util_ptx.cuh", "/thrust/device_vector.h",
+                                        "/cuda/std/detail/__config"};
   g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
   for (unsigned i = 0; i < tree->files->len; i++) {
-    g_autofree char *path = g_strconcat("/", ((TreeFile *)tree->files->pdata[i])->entry->path, NULL);
+    g_autofree char *path =
+        g_strconcat("/", ((TreeFile *)tree->files->pdata[i])->entry->path, NULL);
     for (unsigned k = 0; k < G_N_ELEMENTS(markers); k++)
       if (g_str_has_suffix(path, markers[k]))
-        g_ptr_array_add(folders, g_strndup(path + 1, strlen(path) - strlen(strchr(markers[k] + 1, '/'))));
+        g_ptr_array_add(folders,
+                        g_strndup(path + 1, strlen(path) - strlen(strchr(markers[k] + 1, '/'))));
   }
   for (unsigned i = 0; i < tree->files->len; i++) {
     TreeFile *file = tree->files->pdata[i];
@@ -134,7 +145,8 @@ void survey_tree(Tree *tree) {
   skip_vendored_libraries(tree);
   g_autoptr(GPtrArray) pending = g_ptr_array_new();
   for (unsigned i = 0; i < tree->files->len; i++)
-    if (((TreeFile *)tree->files->pdata[i])->is_source) g_ptr_array_add(pending, tree->files->pdata[i]);
+    if (((TreeFile *)tree->files->pdata[i])->is_source)
+      g_ptr_array_add(pending, tree->files->pdata[i]);
 
   // Whatever a source includes is a source, under any extension.
   while (pending->len) {
@@ -146,7 +158,9 @@ void survey_tree(Tree *tree) {
       for (unsigned k = 0; k < file->included->len; k++) {
         TreeFile *other = file->included->pdata[k];
         g_ptr_array_add(other->includers, file);
-        if (other->is_source || source_kind(other->shown) != SOURCE_OTHER || other->entry->mode & S_IXUSR) continue;
+        if (other->is_source || source_kind(other->shown) != SOURCE_OTHER ||
+            other->entry->mode & S_IXUSR)
+          continue;
         other->is_source = true;
         g_ptr_array_add(pending, other);
       }

@@ -14,8 +14,13 @@ static struct {
 static void add_name(char **fields, void *unused) {
   (void)unused;
   static const char *const kinds[] = {"api", "wrap", "force", "guard", "same", "none"};
-  NameRow row = {token_of(fields[0]), token_of(fields[fields[1] ? 1 : 0]), NAME_API,
-                 fields[3],           fields[4], fields[5], table.names->len};
+  NameRow row = {token_of(fields[0]),
+                 token_of(fields[fields[1] ? 1 : 0]),
+                 NAME_API,
+                 fields[3],
+                 fields[4],
+                 fields[5],
+                 table.names->len};
   while (row.kind < NAME_NONE && strcmp(kinds[row.kind], fields[2]) != 0) row.kind++;
   g_array_append_val(table.names, row);
 }
@@ -32,9 +37,9 @@ static void add_advice(char **fields, void *unused) {
 
 // cudaError_t is preferred to cudaError, and cublasSgemm to cublasSgemm_v2.
 static bool is_better_spelling(const NameRow *row, const NameRow *rival) {
-  return !rival || (g_str_equal(row->category, rival->category) &&
-                    g_str_has_suffix(row->cuda.text, "_t") &&
-                    !g_str_has_suffix(rival->cuda.text, "_t"));
+  return !rival ||
+         (g_str_equal(row->category, rival->category) && g_str_has_suffix(row->cuda.text, "_t") &&
+          !g_str_has_suffix(rival->cuda.text, "_t"));
 }
 
 static void index_names(void) {

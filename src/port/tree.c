@@ -5,7 +5,8 @@ static void routine_clear(void *routine) { g_array_unref(((Routine *)routine)->m
 static void file_free(void *data) {
   TreeFile *file = data;
   g_free(file->shown);
-  GPtrArray *arrays[] = {file->included, file->includers, file->macros, file->declared, file->hiding};
+  GPtrArray *arrays[] = {file->included, file->includers, file->macros, file->declared,
+                         file->hiding};
   for (unsigned i = 0; i < G_N_ELEMENTS(arrays); i++) g_ptr_array_unref(arrays[i]);
   report_free(file->report);
   g_array_unref(file->constructs);
@@ -82,16 +83,16 @@ Tree *tree_open(const char *path, const PortOptions *options, GError **error) {
   FileTree *listing = file_tree_list(path, error);
   if (!listing) return NULL;
   Tree *tree = g_new(Tree, 1);
-  *tree = (Tree){
-      .options = options,
-      .listing = listing,
-      .files = g_ptr_array_new_with_free_func(file_free),
-      .by_path = g_hash_table_new(g_str_hash, g_str_equal),
-      .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
-      .spellings = g_hash_table_new(token_hash, token_hash_equal),
-      .uses = g_new0(unsigned, table_name_count()),
-      .headers = g_tree_new_full(tree_compare_text, NULL, g_free, NULL),
-      .shims = g_tree_new_full(tree_compare_text, NULL, g_free, NULL)};
+  *tree = (Tree){.options = options,
+                 .listing = listing,
+                 .files = g_ptr_array_new_with_free_func(file_free),
+                 .by_path = g_hash_table_new(g_str_hash, g_str_equal),
+                 .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+                                                  (GDestroyNotify)g_ptr_array_unref),
+                 .spellings = g_hash_table_new(token_hash, token_hash_equal),
+                 .uses = g_new0(unsigned, table_name_count()),
+                 .headers = g_tree_new_full(tree_compare_text, NULL, g_free, NULL),
+                 .shims = g_tree_new_full(tree_compare_text, NULL, g_free, NULL)};
   g_mutex_init(&tree->lock);
   for (unsigned i = 0; i < listing->entries->len; i++) {
     const FileEntry *entry = listing->entries->pdata[i];
@@ -136,7 +137,8 @@ TreeFile *tree_resolve(const Tree *tree, const TreeFile *from, const Token *head
   for (unsigned i = 0; i < namesakes->len; i++) {
     TreeFile *file = namesakes->pdata[i];
     const char *path = file->entry->path;
-    if (file == from || (!g_str_has_suffix(path, suffix) && !g_str_equal(path, suffix + 1))) continue;
+    if (file == from || (!g_str_has_suffix(path, suffix) && !g_str_equal(path, suffix + 1)))
+      continue;
     size_t nearness = shared_folders(path, from->entry->path) + 1;
     if (nearness > nearest) best = file, nearest = nearness;
   }

@@ -31,7 +31,7 @@ struct TreeFile {
   char *shown;    // The path to open, and to show in findings.
   bool is_source; // To be ported as C++.
   bool uses_build_helpers;
-  bool is_replaced; // By a new support file of the same name.
+  bool is_replaced;                // By a new support file of the same name.
   GPtrArray *included, *includers; // TreeFile, direct only.
   GPtrArray *macros, *declared;    // NameRow that it defines itself, as a macro or otherwise.
   GPtrArray *hiding;               // Those of `declared` that are no overloads, and are global.

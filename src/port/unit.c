@@ -1,9 +1,11 @@
 // Takes one file through the passes, and gives them the services of unit.h.
+#include "port/asm/asm.h"
 #include "port/passes.h"
+#include "port/progress/progress.h"
 
 static void (*const passes[])(PortUnit *unit) = {
-    pass_names, pass_pasting, pass_launches, pass_guards,
-    pass_includes, verdicts_collect,
+    pass_names, pass_pasting,  pass_launches, pass_guards,
+    port_asm,   port_progress, pass_includes, verdicts_collect,
 };
 
 static bool is_inside_call(const Token *token, const char *macro) {
@@ -33,8 +35,10 @@ static void mark(PortUnit *unit, const Token *token, Effort effort, const char *
 
 void port_record(PortUnit *unit, const Token *token, const char *category, const char *name,
                  Effort effort) {
-  Place place = unit->state->tree->options->constructs ? source_place(unit->source, token) : (Place){.line = token->line};
-  Construct construct = {g_intern_string(category), g_intern_string(name), place.line, place.column, effort};
+  Place place = unit->state->tree->options->constructs ? source_place(unit->source, token)
+                                                       : (Place){.line = token->line};
+  Construct construct = {g_intern_string(category), g_intern_string(name), place.line, place.column,
+                         effort};
   g_array_append_val(unit->state->file->constructs, construct);
   mark(unit, token, effort, name);
 }
@@ -72,7 +76,8 @@ void port_unsupported(PortUnit *unit, const Token *token, const char *rule, cons
 
   const Token *position = guard_position(unit, token);
   unit->state->needs_portable = true;
-  if (!position || token_is(position, "WAVEPORT_TODO") || !g_hash_table_add(unit->state->guarded, (void *)position))
+  if (!position || token_is(position, "WAVEPORT_TODO") ||
+      !g_hash_table_add(unit->state->guarded, (void *)position))
     return;
   g_autofree char *escaped = g_strescape(message, NULL);
   g_autofree char *guard = g_strdup_printf("WAVEPORT_TODO(\"%s\") ", escaped);
@@ -105,9 +110,13 @@ static const GPtrArray *read_closure(PortUnit *unit, GPtrArray **sources, bool u
   return *sources;
 }
 
-const GPtrArray *port_included(PortUnit *unit) { return read_closure(unit, &unit->state->included, false); }
+const GPtrArray *port_included(PortUnit *unit) {
+  return read_closure(unit, &unit->state->included, false);
+}
 
-const GPtrArray *port_includers(PortUnit *unit) { return read_closure(unit, &unit->state->includers, true); }
+const GPtrArray *port_includers(PortUnit *unit) {
+  return read_closure(unit, &unit->state->includers, true);
+}
 
 Constant port_evaluate(PortUnit *unit, Span expression) {
   UnitState *state = unit->state;
@@ -131,15 +140,22 @@ void unit_port(Tree *tree, TreeFile *file) {
   g_autoptr(GError) error = NULL;
   g_autoptr(Source) source = source_read(file->shown, &error);
   if (!source) {
-    report_add(file->report, SEVERITY_ERROR, "unreadable", (Place){file->shown, 0, 0}, "not ported: %s", error->message);
+    report_add(file->report, SEVERITY_ERROR, "unreadable", (Place){file->shown, 0, 0},
+               "not ported: %s", error->message);
     return;
   }
-  g_autoptr(GArray) functions = functions_find(source), marks = g_array_new(false, false, sizeof(Mark));
+  g_autoptr(GArray) functions = functions_find(source),
+                    marks = g_array_new(false, false, sizeof(Mark));
   g_autoptr(Edits) edits = edits_new(source);
   g_autofree uint8_t *reach = branches_reach(source);
   g_autoptr(GPtrArray) first_includes = g_ptr_array_new();
   g_autoptr(GHashTable) guarded = g_hash_table_new(NULL, NULL);
-  UnitState state = {.tree = tree, .file = file, .reach = reach, .marks = marks, .first_includes = first_includes, .guarded = guarded};
+  UnitState state = {.tree = tree,
+                     .file = file,
+                     .reach = reach,
+                     .marks = marks,
+                     .first_includes = first_includes,
+                     .guarded = guarded};
   PortUnit unit = {source, functions, edits, tightest_target(tree->options), &state};
   for (unsigned i = 0; i < G_N_ELEMENTS(passes); i++) passes[i](&unit);
 

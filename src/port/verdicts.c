@@ -1,5 +1,6 @@
 // A kernel's verdict is the worst effort among its own lines, and among the device functions and
-// macros that it reaches in its file and in those that the file includes. Calls are matched by name.
+// macros that it reaches in its file and in those that the file includes. Calls are matched by
+// name.
 #include "port/passes.h"
 
 static int by_position(const void *a, const void *b) {
@@ -7,16 +8,22 @@ static int by_position(const void *a, const void *b) {
   return (x > y) - (x < y);
 }
 
-static void add_routine(PortUnit *unit, const Token *name, Span span, bool kernel, unsigned *next_mark) {
+static void add_routine(PortUnit *unit, const Token *name, Span span, bool kernel,
+                        unsigned *next_mark) {
   const GArray *marks = unit->state->marks;
-  Routine routine = {.line = name->line, .kernel = kernel, .mentions = g_array_new(false, false, sizeof(unsigned))};
+  Routine routine = {.line = name->line,
+                     .kernel = kernel,
+                     .mentions = g_array_new(false, false, sizeof(unsigned))};
   for (; *next_mark < marks->len; ++*next_mark) {
     const Mark *mark = &g_array_index(marks, Mark, *next_mark);
     if (mark->token >= span.end) break;
-    if (mark->token >= span.begin && mark->effort > routine.effort) routine.effort = mark->effort, routine.reason = mark->reason;
+    if (mark->token >= span.begin && mark->effort > routine.effort)
+      routine.effort = mark->effort, routine.reason = mark->reason;
   }
   for (const Token *token = name + 1; token < span.end; token++) {
-    if (token->kind != TOKEN_NAME || !(token_is(token + 1, "(") || token_is(token + 1, "<") || g_ascii_isupper(*token->text))) continue;
+    if (token->kind != TOKEN_NAME ||
+        !(token_is(token + 1, "(") || token_is(token + 1, "<") || g_ascii_isupper(*token->text)))
+      continue;
     unsigned hash = token_hash(token);
     if (unit->state->reach[token->branch] & REACH_AMD) g_array_append_val(routine.mentions, hash);
   }
@@ -43,12 +50,14 @@ void verdicts_collect(PortUnit *unit) {
   for (unsigned i = 0; i < unit->source->macros->len; i++) {
     const Macro *macro = &g_array_index(unit->source->macros, Macro, i);
     add_routine(unit, macro->name, macro->body, false, &next_mark);
-    if (span_find(macro->body, "__global__") && !span_find(macro->body, "{")) g_hash_table_add(kernel_macros, (void *)macro->name);
+    if (span_find(macro->body, "__global__") && !span_find(macro->body, "{"))
+      g_hash_table_add(kernel_macros, (void *)macro->name);
   }
   next_mark = 0;
   for (unsigned i = 0; i < unit->functions->len; i++) {
     const Function *function = &g_array_index(unit->functions, Function, i);
-    add_routine(unit, function->name, (Span){function->first, token_match(function->body)}, is_kernel(function, kernel_macros), &next_mark);
+    add_routine(unit, function->name, (Span){function->first, token_match(function->body)},
+                is_kernel(function, kernel_macros), &next_mark);
   }
 }
 
@@ -56,7 +65,8 @@ static void index_routine(GHashTable *hard, const Routine *routine) {
   Token name = token_of(routine->name);
   void *key = GUINT_TO_POINTER(token_hash(&name));
   const Routine *rival = g_hash_table_lookup(hard, key);
-  if (routine->effort > (rival ? rival->effort : EFFORT_MECHANICAL)) g_hash_table_insert(hard, key, (void *)routine);
+  if (routine->effort > (rival ? rival->effort : EFFORT_MECHANICAL))
+    g_hash_table_insert(hard, key, (void *)routine);
 }
 
 // Raises the efforts of a file's routines to those of what they call. Returns whether any rose.
@@ -65,7 +75,8 @@ static bool inherit(TreeFile *file, GHashTable *hard) {
   for (unsigned i = 0; i < file->routines->len; i++) {
     Routine *routine = &g_array_index(file->routines, Routine, i);
     for (unsigned k = 0; g_hash_table_size(hard) && k < routine->mentions->len; k++) {
-      const Routine *callee = g_hash_table_lookup(hard, GUINT_TO_POINTER(g_array_index(routine->mentions, unsigned, k)));
+      const Routine *callee = g_hash_table_lookup(
+          hard, GUINT_TO_POINTER(g_array_index(routine->mentions, unsigned, k)));
       if (!callee || callee->effort <= routine->effort) continue;
       routine->effort = callee->effort;
       routine->reason = callee->reason;

@@ -119,7 +119,7 @@ static Constant operand(Parser *parser) {
   return value;
 }
 
-static int precedence(const Token *token) {
+int constant_precedence(const Token *token) {
   static const char *const levels[] = {"|| or", "&& and",    "|",     "^",   "&",
                                        "== !=", "< > <= >=", "<< >>", "+ -", "* / %"};
   for (unsigned level = 0; level < G_N_ELEMENTS(levels); level++)
@@ -127,18 +127,18 @@ static int precedence(const Token *token) {
   return 0;
 }
 
-static Constant apply(const Token *operator, Constant left, Constant right) {
+Constant constant_apply(const Token *op, Constant left, Constant right) {
   int64_t a = left.number, b = right.number;
-  if (precedence(operator) <= 2) {
-    bool decisive = precedence(operator) == 1;
+  if (constant_precedence(op) <= 2) {
+    bool decisive = constant_precedence(op) == 1;
     if ((left.known && !!a == decisive) || (right.known && !!b == decisive)) return known(decisive);
     return left.known && right.known ? known(!decisive) : unknown;
   }
   if (!left.known || !right.known) return unknown;
-  if (token_is(operator, "<<")) return known((uint64_t)a << (b & 63));
-  if (token_is(operator, ">>")) return known(a >> (b & 63));
-  bool or_equal = operator->length == 2 && a == b;
-  switch (*operator->text) {
+  if (token_is(op, "<<")) return known((uint64_t)a << (b & 63));
+  if (token_is(op, ">>")) return known(a >> (b & 63));
+  bool or_equal = op->length == 2 && a == b;
+  switch (*op->text) {
   case '|': return known(a | b);
   case '^': return known(a ^ b);
   case '&': return known(a & b);
@@ -149,16 +149,16 @@ static Constant apply(const Token *operator, Constant left, Constant right) {
   case '+': return known((uint64_t)a + b);
   case '-': return known((uint64_t)a - b);
   case '*': return known((uint64_t)a * b);
-  default:
-    return b == 0 || a == INT64_MIN ? unknown : known(*operator->text == '/' ? a / b : a % b);
+  default: return b == 0 || a == INT64_MIN ? unknown : known(*op->text == '/' ? a / b : a % b);
   }
 }
 
 static Constant binary(Parser *parser, int lowest) {
   Constant value = operand(parser);
-  while (parser->rest.begin < parser->rest.end && precedence(parser->rest.begin) >= lowest) {
-    const Token *operator = parser->rest.begin++;
-    value = apply(operator, value, binary(parser, precedence(operator) + 1));
+  while (parser->rest.begin < parser->rest.end &&
+         constant_precedence(parser->rest.begin) >= lowest) {
+    const Token *op = parser->rest.begin++;
+    value = constant_apply(op, value, binary(parser, constant_precedence(op) + 1));
   }
   return value;
 }

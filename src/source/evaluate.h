@@ -36,3 +36,7 @@ const GArray *constants_definitions(const Constants *constants, const Token *nam
 
 // The size of a built-in, fixed-width, half or vector type, or of a pointer. 0 when unknown.
 unsigned type_size(Span type);
+
+// How tightly a binary operator binds, from 1 for ||. 0 for any other token.
+int constant_precedence(const Token *op);
+Constant constant_apply(const Token *op, Constant left, Constant right);

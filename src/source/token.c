@@ -118,13 +118,6 @@ unsigned token_arguments(const Token *open, Span *arguments, unsigned capacity) 
   }
 }
 
-const Token *span_find(Span span, const char *text) {
-  Token wanted = token_of(text);
-  for (const Token *token = span.begin; token < span.end; token++)
-    if (token_equal(token, &wanted)) return token;
-  return NULL;
-}
-
 char *token_text(const Token *token) { return g_strndup(token->text, token->length); }
 
 char *span_text(Span span) {

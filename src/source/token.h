@@ -96,7 +96,11 @@ const Token *token_statement_last(const Token *token);
 unsigned token_arguments(const Token *open, Span *arguments, unsigned capacity);
 
 // The first token of the span that is `text`, at any depth, or NULL.
-const Token *span_find(Span span, const char *text);
+static inline const Token *span_find(Span span, const char *text) {
+  for (const Token *token = span.begin; token < span.end; token++)
+    if (token_is(token, text)) return token;
+  return NULL;
+}
 
 // Copies of the original text, for the caller to g_free.
 char *token_text(const Token *token);
