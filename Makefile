@@ -6,15 +6,17 @@
 #   make demo               port a CUDA program, build it for AMD and check its answers
 #   make bench              every benchmark in bench/
 #   make lint               formatters and linters; FILES=... picks some
+#   make install            into PREFIX, which is /usr/local by default
 #   make sdk                a HIP compiler and ROCm's headers, where no ROCm is installed
 
+PREFIX ?= /usr/local
 SANITIZE ?= 0
 JOBS ?= $(shell nproc)
 BUILD := $(if $(filter 1,$(SANITIZE)),build-sanitize,build)
 WAVEPORT := $(CURDIR)/$(BUILD)/waveport
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all configure test demo bench lint sdk clean
+.PHONY: all configure test demo bench lint sdk install clean
 
 all: configure
 	cmake --build $(BUILD) --parallel $(JOBS)
@@ -43,6 +45,11 @@ lint: configure sdk
 # After configure, so that `make -j` never runs two package installs at once.
 sdk: configure
 	@scripts/setup sdk
+
+install: all
+	install -D $(BUILD)/waveport "$(DESTDIR)$(PREFIX)/bin/waveport"
+	install -d "$(DESTDIR)$(PREFIX)/lib/waveport"
+	cp -a $(BUILD)/lib/. "$(DESTDIR)$(PREFIX)/lib/waveport"
 
 clean:
 	rm -rf build build-sanitize
