@@ -1,0 +1,35 @@
+// A kernel in which a thread handles element i, in any of the usual spellings:
+//
+//   int i = GLOBAL_INDEX; if (i < n) work          int i = GLOBAL_INDEX; if (i >= n) return; work
+//   int i = GLOBAL_INDEX; work                     for (int i = GLOBAL_INDEX; i < n; i += GRID) work
+#pragma once
+
+#include "review/host/launch.h"
+
+typedef struct {
+  const Variable *index;
+  Span bound; // Empty if there is no guard.
+  Span work;  // Statements that use no built-in index and do not return.
+  // Declarations before the guard that do not depend on the thread, a line each. Interned.
+  const char *constants;
+  bool is_grid_stride;
+} Elementwise;
+
+bool elementwise_read(const Code *code, const Function *kernel, Elementwise *form);
+
+// Whether the launch certainly has a thread for each element.
+bool elementwise_is_covered(const Code *code, const Elementwise *form, const HostLaunch *launch);
+
+// The launch's argument for the bound, if that is a parameter. Otherwise the bound itself.
+Span elementwise_bound_at(const Code *code, const Elementwise *form, const HostLaunch *launch);
+
+// How the work uses a pointer: as p[scale * i + c], with 0 <= c < scale.
+typedef struct {
+  unsigned scale; // 0 if some use has another form.
+  bool is_used, is_written;
+  bool is_overwritten; // Its first use is an assignment that always runs.
+} ElementUse;
+
+ElementUse elementwise_use(const Code *code, const Elementwise *form, const Variable *pointer);
+// The c of one such use.
+int64_t elementwise_offset(const Code *code, const Elementwise *form, const Token *use);

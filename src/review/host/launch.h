@@ -1,0 +1,36 @@
+// The kernel launches in host code, with their shapes and arguments as far as the source fixes them.
+#pragma once
+
+#include "review/host/value.h"
+#include "review/sample/sample.h"
+
+enum { LAUNCH_MAX_ARGUMENTS = 64 };
+
+typedef struct {
+  const Token *name;
+  const Function *caller;
+  const Function *kernel; // NULL if its definition was not found.
+  Span call;              // From the kernel's name, or hipLaunchKernelGGL, to the last parenthesis.
+  Span statement;
+  Span grid, block, shared_bytes, stream; // The last two may be empty.
+  Span arguments[LAUNCH_MAX_ARGUMENTS];
+  unsigned argument_count;
+
+  Shape shape;
+  bool grid_is_fixed, block_is_fixed; // No input to the program can change it.
+  Span loop;                          // The innermost around it, or empty.
+  double repeats;                     // How often the loops around it run.
+} HostLaunch;
+
+// Returns an array of HostLaunch that owns them.
+GPtrArray *launches_find(const Code *code);
+
+// Returns an Argument for each of the kernel's parameters. Either may be NULL.
+GArray *launch_arguments(const Code *code, const HostLaunch *launch, const Function *kernel);
+
+// Fills in a shape for a kernel whose launch does not tell it. `block` is zeros to assume one.
+void shape_assume(Shape *shape, const Code *code, const Function *kernel, const unsigned block[3]);
+
+// How often a loop runs: ASSUMED_TRIPS unless it counts between known bounds.
+enum { ASSUMED_TRIPS = 100 };
+double loop_trips(const Code *code, Span loop);

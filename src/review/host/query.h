@@ -1,0 +1,66 @@
+// Questions that rules and fixes ask about source code.
+#pragma once
+
+#include "review/host/value.h"
+
+#define BUILTINS "threadIdx blockIdx blockDim gridDim"
+
+// for (T i = first; i < bound; i += step) body
+typedef struct {
+  const Token *counter;
+  Span type; // Empty if the counter is declared outside.
+  Span first, bound;
+  Span step; // Empty for ++.
+  Span body;
+  bool is_inclusive;
+} CountedLoop;
+
+bool counted_loop_read(Span statement, CountedLoop *loop);
+
+// Calls `visit` on each token of the span and of the macros and functions that it uses, each once,
+// until it returns true. Returns that token, or NULL.
+const Token *code_search(const Code *code, Span span, bool (*visit)(const Token *token, const void *data),
+                         const void *data);
+// The first of the space-separated words that the span reaches in that way, or NULL.
+const Token *code_reaches(const Code *code, Span span, const char *words);
+bool code_uses_axis(const Code *code, Span span, const char *builtin, const char *axis);
+
+// Whether the code uses warp-level operations, assembly or cooperative groups.
+bool code_uses_warps(const Code *code, Span span);
+// Whether each thread works alone: none of those, and no shared memory or barriers.
+bool kernel_is_independent(const Code *code, const Function *kernel);
+// Whether, besides, the built-in indices appear only in whole global indices and grid strides, so
+// that the kernel cannot tell how the grid is cut into blocks.
+bool kernel_uses_only_global_indices(const Code *code, const Function *kernel);
+
+// Whether the expression has the same value in every thread, and throughout the kernel: it has only
+// constants, blockDim, gridDim, and parameters and variables that never change.
+bool code_is_uniform(const Code *code, const Function *kernel, Span expression);
+
+// The axis (0 to 2) if the expression is worth blockIdx * blockDim + threadIdx along it, else -1.
+int code_global_index_axis(const Code *code, Span expression);
+// Likewise for gridDim * blockDim.
+int code_grid_stride_axis(const Code *code, Span expression);
+
+// Finds `index / divisor` and `index % divisor` (or the like with -) on a thread's global index.
+const Variable *code_split_index(const Code *code, const Function *kernel, Span *divisor);
+
+// Whether the kernel takes fields from the elements of this pointer or array.
+bool code_takes_fields(const Code *code, const Function *kernel, const char *name);
+// Whether the line updates memory from its old value, inside a loop.
+bool code_updates_in_loop(const Code *code, Place place);
+// The thread's own array that the line indexes with something other than a constant, or NULL.
+const Variable *code_local_array_at(const Code *code, Place place);
+// The place of the nearest `if` or `switch` around a line, or else that line.
+Place code_branch_above(const Code *code, Place place);
+// The smallest statement that holds the line's token at a place. Empty if there is none.
+Span code_statement_at(const Code *code, Place place);
+
+// Whether the statement only checks for errors, or only waits for the GPU.
+bool statement_checks_errors(Span statement);
+bool statement_synchronizes(Span statement);
+
+// Whether the token is a double literal, or a macro or constant that stands for one.
+bool code_is_double_constant(const Code *code, const Token *token);
+// The statement at a place, if it has such a constant and nothing that is declared double.
+Span code_accidental_double_at(const Code *code, Place place);

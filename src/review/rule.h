@@ -1,0 +1,102 @@
+// What a rule is, and what it has to work with. Each rule is one file under rules/, and one line
+// of rules/list.inc.
+#pragma once
+
+#include "review/cost.h"
+#include "review/host/launch.h"
+
+// A kernel as one architecture runs one of its launches.
+typedef struct {
+  const char *name; // Without namespaces or template arguments. Interned.
+  const char *title; // With them.
+  GStrv template_arguments;
+  const Arch *arch;
+  const Function *definition; // NULL if it was not found, as when a macro makes it.
+  const HostLaunch *launch;      // NULL if the source has none.
+  const Code *code;
+  Place place;               // Of the definition.
+  Shape shape;
+  KernelResources resources;
+  unsigned spill_bytes;
+  Occupancy occupancy;
+  Sample *sample;
+  Demand demand;
+} Kernel;
+
+typedef struct Rule Rule;
+typedef struct Rewrite Rewrite;
+
+typedef struct {
+  const Rule *rule;
+  const Kernel *kernel; // May be NULL for a fault in host code.
+  const Site *site;     // The instruction at fault, if there is one.
+  const HostLaunch *launch; // The first of the launches at fault, if there are any,
+  unsigned launch_count;
+  Place place;
+  Severity severity;
+  Impact impact;
+  double gain;   // The model's time before a fix, over its time after.
+  double saving; // The model's cycles, over all launches. It orders faults of equal impact.
+  const char *message; // Interned.
+} Fault;
+
+// One source file, with its headers, on one architecture.
+typedef struct {
+  Code *code;
+  const Arch *arch;
+  GPtrArray *launches; // HostLaunch, in the order of the source.
+  GPtrArray *kernels;  // Kernel
+  GPtrArray *faults;   // Fault
+} Analysis;
+
+struct Rule {
+  const char *name;
+  const char *advice; // Shown where there is no rewrite to show.
+  void (*check_kernel)(Analysis *analysis, const Kernel *kernel);
+  void (*check_host)(Analysis *analysis);
+  // Adds the edits that cure the fault, or returns false. May be NULL.
+  bool (*fix)(const Analysis *analysis, const Fault *fault, Rewrite *rewrite);
+};
+
+#define RULE(name) extern const Rule rule_##name;
+#include "review/rules/list.inc"
+#undef RULE
+
+#define EACH_SITE(site, kernel) EACH(const Site, site, (kernel)->sample->sites)
+
+// Adds a fault, unless it has no impact, or the same rule already has one on that line.
+void analysis_add(Analysis *analysis, Fault fault, const char *format, ...) G_GNUC_PRINTF(3, 4);
+bool analysis_has_fault(const Analysis *analysis, const Kernel *kernel, const Rule *rule);
+
+// A fault whose cure makes `cycles` of work `gain` times as fast. The gain gives its impact.
+Fault fault_with_gain(const Rule *rule, double cycles, double gain);
+// A fault of a kernel that would have the demand `fixed` without it. `site` may be NULL.
+Fault fault_in_kernel(const Rule *rule, const Kernel *kernel, const Site *site, const Demand *fixed);
+Fault fault_at_most(Fault fault, Impact highest);
+
+// The first site on the first line that has a fair share of the total `weight`, or NULL if that is
+// 0. *others gets a phrase that names the other such lines, or "". The caller frees it.
+const Site *kernel_leading_site(const Kernel *kernel, double (*weight)(const Site *), char **others);
+
+// Where a kernel's shape is set: its launch, or else its definition.
+Place kernel_launch_place(const Kernel *kernel);
+// The kernel's demand if the same threads ran in blocks of `threads`.
+Demand kernel_demand_with_block(const Kernel *kernel, unsigned threads);
+double kernel_requests(const Kernel *kernel, SiteKind kind);
+bool kernel_uses_space(const Kernel *kernel, Space space);
+
+// "`name`" for the buffer that a site reaches, or else `otherwise`.
+const char *site_buffer_name(const Site *site, const char *otherwise);
+
+// The kernel that a launch starts, or NULL.
+const Kernel *analysis_kernel_of(const Analysis *analysis, const HostLaunch *launch);
+
+// The GPU work in one iteration of a host loop, through the functions that it calls too.
+typedef struct {
+  unsigned launches;
+  double cycles, trips;
+  bool is_known; // Every launch's grid is.
+} LoopLoad;
+
+LoopLoad analysis_loop_load(const Analysis *analysis, Span loop);
+void analysis_each_launching_loop(Analysis *analysis, void (*visit)(Analysis *analysis, Span loop, LoopLoad load));

@@ -1,0 +1,44 @@
+// Atomics on one address are served one at a time, for the whole GPU.
+//
+//   atomicAdd(total, x[i]);      one for each thread, where one for each block would do
+#include "review/fixes/fixes.h"
+
+static double contention(const Site *site) {
+  if (site->kind != SITE_ATOMIC) return 0;
+  if (site->space == IN_SHARED) return site->uniform > 0 && !site->is_aggregated ? site->lanes - site->requests : 0;
+  if (site->is_scattered)
+    return site->buffer && site->buffer->size && !site->buffer->size_is_assumed &&
+                   site->buffer->size <= 16384
+               ? site->lanes
+               : 0;
+  return site->blocks_share && site->lanes >= 2 * site->targets ? site->lanes : 0;
+}
+
+static void check(Analysis *analysis, const Kernel *kernel) {
+  g_autofree char *others = NULL;
+  const Site *worst = kernel_leading_site(kernel, contention, &others);
+  if (!worst) return;
+  double targets = worst->is_scattered ? (double)worst->buffer->size / worst->width : MAX(worst->targets, 1);
+  Demand fixed = kernel->demand;
+  EACH_SITE(site, kernel) {
+    if (!contention(site)) continue;
+    double count = site->is_aggregated && site->uniform > 0 ? site->requests : site->lanes;
+    demand_add_site(&fixed, site, site->is_scattered ? -0.9 : MIN(targets / count, 1) - 1);
+    fixed.cycles[RESOURCE_L1] += 5 * site->requests;
+  }
+  Fault fault = fault_in_kernel(&rule_contended_atomic, kernel, worst, &fixed);
+  // How often a guarded atomic runs is up to the data, and one for each warp is a fair design.
+  if (worst->is_guessed) fault = fault_at_most(fault, IMPACT_MEDIUM);
+  if (worst->lanes < 2 * worst->requests) fault = fault_at_most(fault, IMPACT_LOW);
+  analysis_add(analysis, fault,
+            "each block makes %s%.0f atomic updates of %.0f address%s in %s%s, and those on one "
+            "address are served one at a time",
+            worst->is_guessed ? "an estimated " : "", worst->lanes, targets, targets < 1.5 ? "" : "es",
+            site_buffer_name(worst, "memory"), others);
+}
+
+const Rule rule_contended_atomic = {
+    "contended-atomic",
+    "Combine within the block first, with shuffles or a shared copy, and make one atomic update "
+    "for each block.",
+    .check_kernel = check, .fix = fix_combine_atomics};

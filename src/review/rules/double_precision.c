@@ -1,0 +1,46 @@
+// A constant without an f makes float arithmetic double, with a conversion each way.
+//
+//   float y = 0.5 * x * exp(-1.0 * x);
+#include "review/fixes/fixes.h"
+#include "review/host/query.h"
+
+static void check(Analysis *analysis, const Kernel *kernel) {
+  Demand fixed = kernel->demand;
+  const Site *worst = NULL;
+  double requests = 0, most = 0, on_line = 0, conversions = 0;
+  Place line = {0};
+  bool is_accidental = false;
+  EACH_SITE(site, kernel) {
+    // A kernel that keeps doubles in memory means to use them.
+    if (site->space == IN_GLOBAL && site->width % 8 == 0 && site->buffer && kernel->definition) {
+      const Variable *pointer = code_variable_in(analysis->code, function_body(kernel->definition), site->buffer->name);
+      if (pointer && site->kind == SITE_LOAD && site->width == 8 && !span_find_any(pointer->type, "float2 int2 long size_t uint64_t int64_t")) return;
+    }
+    if (site->kind != SITE_DOUBLE && site->kind != SITE_DOUBLE_CONVERSION) continue;
+    if (site->place.line != line.line || site->place.file != line.file) {
+      line = site->place;
+      on_line = 0;
+      is_accidental = !span_is_empty(code_accidental_double_at(analysis->code, line));
+    }
+    if (!is_accidental) continue;
+    demand_add_site(&fixed, site, -1);
+    demand_add_site(&fixed, &(Site){.slots = 0.4F * site->slots, .requests = site->requests, .warps_seen = site->warps_seen}, 1);
+    requests += site->lanes;
+    conversions += site->kind == SITE_DOUBLE_CONVERSION;
+    if ((on_line += site->requests * site->slots) > most) {
+      most = on_line;
+      worst = site;
+    }
+  }
+  if (!worst || conversions == 0) return;
+  Fault fault = fault_in_kernel(&rule_double_precision, kernel, worst, &fixed);
+  if (fault.impact == IMPACT_NONE) fault.impact = IMPACT_LOW;
+  analysis_add(analysis, fault,
+            "a double constant makes float arithmetic double precision: %.0f such instructions a thread, and on "
+            "%s each costs as much as %.0f in single precision, besides the conversions",
+            requests / shape_threads(&kernel->shape), kernel->arch->name, cost_double_ratio(kernel->arch));
+}
+
+const Rule rule_double_precision = {
+    "double-precision", "Write 0.5f for 0.5, and cast constants such as M_PI to float.",
+    .check_kernel = check, .fix = fix_single_precision};
