@@ -104,7 +104,7 @@ char *profile_short_name(const char *name) {
 }
 
 ProfileKernel *profile_kernel(Profile *profile, const char *name, double blocks, double threads) {
-  g_autofree char *plain = demangle(name), *stem = shorten(plain, false);
+  g_autofree char *plain = demangle(*name ? name : "unnamed"), *stem = shorten(plain, false);
   g_autofree char *key = g_strdup_printf("%s %.0f %.0f", stem, fabs(blocks), fabs(threads));
   ProfileKernel *kernel = g_hash_table_lookup(profile->kernel_index, key);
   if (kernel) return kernel;

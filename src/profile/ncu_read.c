@@ -102,8 +102,9 @@ static ProfileKernel *add_launch(Reader *reader, unsigned row) {
 // program printed.
 static bool is_launch(const Sheet *sheet, unsigned row) {
   int id = sheet_column(sheet, "ID");
+  long double number;
   if (id < 0) return *sheet_cell(sheet, row, sheet_column(sheet, "Kernel Name"));
-  return g_ascii_string_to_unsigned(sheet_cell(sheet, row, id), 10, 0, G_MAXUINT64, NULL, NULL);
+  return sheet_parse_number(sheet, sheet_cell(sheet, row, id), &number) && !isnan(number);
 }
 
 static bool read_raw(Reader *reader, GError **error) {

@@ -159,6 +159,8 @@ bool rocprof_read(Profile *profile, const Sheet *sheet, GError **error) {
     return fail(error, "%s lacks the column 'Counter_Value'", sheet->path);
   for (; !reader.error && reader.row < sheet->rows->len; reader.row++) {
     if (!sheet_check_width(sheet, reader.row, sheet_width(sheet, 0), error)) return false;
+    // A spreadsheet's totals, or a row of units.
+    if (kind != EXPORT_ROCPROF_OTHER && !*text(&reader, "Kernel_Name|KernelName")) continue;
     if (long_form)
       read_counter_row(&reader, launches, totals);
     else if (kind == EXPORT_ROCPROF_TRACE)

@@ -16,7 +16,7 @@ enum {
   ALWAYS_EXHAUSTED = 64, // A space this small is not worth a guess.
 };
 
-static const double noise = 0.003, real_gain = 0.005;
+static const double noise = 0.003, real_gain = 0.01;
 
 typedef struct {
   Point point;

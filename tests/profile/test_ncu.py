@@ -14,9 +14,21 @@ DETAILS = FIXTURES / "similarity.ncu-details.csv"
 ELAPSED = ".avg.pct_of_peak_sustained_elapsed"
 
 FAULTS = {
+    "channel_major": "uncoalesced-access",
+    "count_above": None,
+    "crossfade": "block-size",
+    "fir_filter": "global-accumulation",
+    "frame_energy": "slow-reduction",
     "heat_step": "uncoalesced-access",
-    "similarity": "bank-conflict",
+    "l1_distance": "contended-atomic",
     "majority_vote": "local-array",
+    "matrix_products": "uncoalesced-access",
+    "mixture_density": "double-precision",
+    "negative": "narrow-access",
+    "residual_block": "unfused-chain",
+    "row_affine": None,
+    "similarity": "bank-conflict",
+    "symmetrize": None,
 }
 
 
@@ -50,6 +62,16 @@ class NcuTest(FolderTest):
         for path in sorted(FIXTURES.glob("*.csv")):
             with self.subTest(path.name):
                 self.assertEqual(report("profile", path)["next"], FAULTS[path.name.split(".")[0]])
+
+    def test_hopper_features_are_told_apart(self):
+        result = report("profile", FIXTURES / "matrix_products.ncu-raw.csv")
+        features = {row["kernel"][:7]: row["features"] for row in result["resources"]}
+        self.assertEqual(features["nvjet_s"], "no cp.async, TMA, wgmma, clusters")
+        self.assertEqual(features["cutlass"], "cp.async, no TMA, no wgmma, no clusters")
+        about = {(finding["kernel"][:7], finding["rule"]) for finding in result["findings"]}
+        self.assertIn(("wmma_ge", "use-wgmma"), about)
+        self.assertNotIn(("cutlass", "bank-conflict"), about)
+        self.assertNotIn("nvjet_s", {kernel for kernel, _ in about})
 
     def test_both_pages_give_the_same_figures(self):
         for path in RAW, DETAILS:
