@@ -65,11 +65,11 @@ static Access asm_access(AccessKind kind, const Token *text) {
   return access;
 }
 
-static bool is_volatile(Frame *frame, const Token *name) {
+bool access_is_volatile(Frame *frame, const Token *name) {
   const Assignment *local = frame_assignments(frame, name);
   if (local && local->declares && !token_in(name - 1, ". ->")) {
     Span declaration = {token_statement_begin(local->name), local->name};
-    return span_find_any(declaration, "volatile atomic atomic_ref") ||
+    return span_find_in(declaration, "volatile atomic atomic_ref") ||
            (span_find(declaration, "auto") && span_find(local->value, "volatile"));
   }
   return g_hash_table_contains(frame->program->volatile_names, name);
@@ -107,14 +107,14 @@ static Access plain_access(Frame *frame, const Token *token) {
       const Assignment *local = frame_assignments(frame, place.begin);
       if (assignment.declares ||
           (local->declares && !frame_object(frame, place).in_shared_memory &&
-           !token_is(local->name - 1, "&") && !is_volatile(frame, place.begin)))
+           !token_is(local->name - 1, "&") && !access_is_volatile(frame, place.begin)))
         return (Access){ACCESS_NONE};
     }
     return (Access){ACCESS_WRITE, place, .operand = operand};
   }
   Span place = token_is(token, "volatile") ? cast_operand(token) : (Span){0};
   if (token->kind == TOKEN_NAME && !place.begin && !token_is(token + 1, "(") &&
-      is_volatile(frame, token)) {
+      access_is_volatile(frame, token)) {
     const Token *end = token + 1;
     while (token_is(end, "[")) end = token_skip(end);
     if (token_in(end, ". ->") && end[1].kind == TOKEN_NAME) {
@@ -150,5 +150,9 @@ Access access_at(Frame *frame, const Token *token) {
                       0};
   if (access.kind == ACCESS_COMPARE) neutral = frame_evaluate(frame, access.expected);
   if (operand.known && neutral.known && operand.number == neutral.number) access.kind = ACCESS_READ;
+  // Doing one of these twice with a constant is the same as doing it once.
+  if (access.kind == ACCESS_UPDATE && operand.known &&
+      token_in(token, "atomicAnd atomicMax atomicMin"))
+    access.kind = ACCESS_SET, access.operand = (Span){0};
   return access;
 }

@@ -23,5 +23,8 @@ typedef struct {
 // The access that the token names: its function, method, asm string, assignment or volatile name.
 Access access_at(Frame *frame, const Token *token);
 
+// Whether a variable or member of this name is volatile or atomic.
+bool access_is_volatile(Frame *frame, const Token *name);
+
 // The operand that ends just before `end`, such as the object of a method.
 Span operand_before(const Token *end);

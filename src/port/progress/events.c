@@ -21,7 +21,7 @@ static const struct {
      "wp_barrier_sync",
      "", EVENT_BARRIER},
     {"__barrier_sync_count wp_barrier_sync_count", "", EVENT_NAMED_BARRIER},
-    {"__syncwarp wp_syncwarp __shfl __shfl_up __shfl_down __shfl_xor __ballot __any __all wp_shfl "
+    {"__shfl __shfl_up __shfl_down __shfl_xor __ballot __any __all wp_shfl "
      "wp_shfl_up wp_shfl_down wp_shfl_xor wp_ballot wp_any wp_all",
      "shfl shfl_up shfl_down shfl_xor ballot match_any", EVENT_COLLECTIVE},
     {"__mbarrier_arrive __mbarrier_arrive_and_drop",
@@ -102,30 +102,46 @@ static void note_ptx(const Walk *walk, const Token *text) {
     add(walk, EVENT_BARRIER, text);
 }
 
+// Whether a warp collective names all 32 lanes.
+static bool has_full_mask(Frame *frame, const Token *name) {
+  Span mask;
+  if (!token_arguments(name + 1, &mask, 1)) return token_contains(name, "syncwarp");
+  Constant value = frame_evaluate(frame, mask);
+  return value.known && (uint32_t)value.number == UINT32_MAX;
+}
+
+// A semaphore's acquire and an atomic's wait are spin loops of the library's.
+static bool note_library_spin(const Walk *walk, const Token *name, Span receiver, Object object) {
+  bool waits = token_is(name, "wait") &&
+               (access_is_volatile(walk->frame, receiver.begin) ||
+                access_is_volatile(walk->frame, object.name) || span_find(receiver, "atomic_ref"));
+  if (!waits && !token_is(name, "acquire")) return false;
+  Event *event = add(walk, waits ? EVENT_WAIT : EVENT_ACQUIRE, name);
+  event->object = object;
+  event->test = (Span){receiver.begin, token_skip(name + 1)};
+  return true;
+}
+
 static void note_call(const Walk *walk, const Token *name) {
   bool is_method = token_in(name - 1, ". ->");
   if (program_functions_named(walk->frame->program, name)) return;
   Span receiver = is_method ? operand_before(name - 1) : token_inside(name + 1);
   Object object = is_method ? frame_object(walk->frame, receiver) : (Object){0};
+  if (object.name && note_library_spin(walk, name, receiver, object)) return;
   if (token_is(name, "sync") ||
       (token_is(name - 1, "::") && token_in(name, "reduce inclusive_scan exclusive_scan"))) {
-    add(walk, frame_group_size(walk->frame, receiver.begin) ? EVENT_COLLECTIVE : EVENT_BARRIER,
-        name);
-  } else if (object.name && token_in(name, "acquire wait") &&
-             g_hash_table_contains(walk->frame->program->volatile_names, object.name) ==
-                 token_is(name, "wait")) {
-    Event *event = add(walk, token_is(name, "wait") ? EVENT_WAIT : EVENT_ACQUIRE, name);
-    event->object = object;
-    event->test = (Span){receiver.begin, token_skip(name + 1)};
-  } else {
-    unsigned before = walk->trace->events->len;
-    for (unsigned i = 0; i < G_N_ELEMENTS(calls); i++)
-      if (token_in(name, is_method ? calls[i].methods : calls[i].functions))
-        add(walk, calls[i].kind, name)->object = object;
-    if (before == walk->trace->events->len && name->length > 5 &&
-        memcmp(name->text + name->length - 5, "_sync", 5) == 0)
-      add(walk, EVENT_COLLECTIVE, name);
+    bool is_tile = frame_group_size(walk->frame, receiver.begin);
+    if (is_tile || token_is(name, "sync"))
+      add(walk, is_tile ? EVENT_COLLECTIVE : EVENT_BARRIER, name);
+    return;
   }
+  unsigned before = walk->trace->events->len;
+  for (unsigned i = 0; i < G_N_ELEMENTS(calls); i++)
+    if (token_in(name, is_method ? calls[i].methods : calls[i].functions))
+      add(walk, calls[i].kind, name)->object = object;
+  bool has_mask = name->length > 5 && memcmp(name->text + name->length - 5, "_sync", 5) == 0;
+  if (before == walk->trace->events->len && (has_mask || token_in(name, "__syncwarp wp_syncwarp")))
+    add(walk, EVENT_COLLECTIVE, name)->whole_warp = has_full_mask(walk->frame, name);
 }
 
 static void walk_tokens(Walk walk, Span span) {

@@ -40,8 +40,9 @@ typedef struct {
   const Token *token; // For a loop, its first.
   const Token *start; // For an acquire, where it begins: before the loop, if a ticket is drawn.
   Object object;
-  Span test;      // For a loop, what it polls, with the comparison.
-  Constant value; // What is written, or the value at which the object can be taken.
+  Span test;       // For a loop, what it polls, with the comparison.
+  Constant value;  // What is written, or the value at which the object can be taken.
+  bool whole_warp; // For a collective, whether its mask names every lane.
 } Event;
 
 typedef struct {

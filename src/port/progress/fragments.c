@@ -11,7 +11,7 @@ static GHashTable *find_fragments(const Program *program) {
     const Token *close = token_is(type + 1, "<") ? token_match_angle(type + 1) : NULL;
     const Token *use = g_hash_table_lookup(uses, type);
     if (close && token_is(type, "fragment"))
-      use = span_find_any((Span){type, close}, "matrix_a matrix_b accumulator") ?: type;
+      use = span_find_in((Span){type, close}, "matrix_a matrix_b accumulator") ?: type;
     if (!use) continue;
     const Token *start = token_statement_begin(type), *name = (close ? close : type) + 1;
     if (token_is(start, "using")) g_hash_table_insert(uses, (void *)(start + 1), (void *)use);
@@ -40,7 +40,7 @@ static bool is_elementwise(Program *program, GHashTable *uses, const Token *x) {
   const Function *function = function_at(program->functions, x);
   const Token *index = x + 2, *use = use_of(uses, x);
   if (!function || !token_is(x + 1, "[") || !token_is(index + 1, "]")) return false;
-  const Statement *loop = statement_at(statement_body(program, function), x);
+  const Statement *loop = statement_holding(statement_body(program, function), x);
   while (loop && (loop->kind != STATEMENT_LOOP || !span_find_equal(loop->condition, index)))
     loop = loop->parent;
   if (!loop || !token_in(loop->condition.end - 1, "num_elements num_storage_elements") ||

@@ -99,7 +99,7 @@ Span frame_argument(const Frame *frame, const Token *name) {
 // Whether the declaration of a local has one of the words before its name.
 static bool declared_with(const Assignment *assignment, const char *words) {
   return assignment && assignment->declares &&
-         span_find_any((Span){token_statement_begin(assignment->name), assignment->name}, words);
+         span_find_in((Span){token_statement_begin(assignment->name), assignment->name}, words);
 }
 
 // What a name stands for if it never changes. `*frame` becomes the frame of that expression.
@@ -155,12 +155,12 @@ unsigned frame_group_size(Frame *frame, const Token *name) {
   Span declaration = {at, local && local->value.begin ? local->value.end : at};
   while (declaration.begin->kind != TOKEN_END && !token_in(declaration.begin, "; { } ( ,"))
     declaration.begin--;
-  const Token *tile = span_find_any(declaration, "thread_block_tile tiled_partition");
+  const Token *tile = span_find_in(declaration, "thread_block_tile tiled_partition");
   const Token *angle = tile ? token_match_angle(tile + 1) : NULL;
   Constant size = angle ? frame_evaluate(frame, (Span){tile + 2, angle}) : (Constant){0};
   if (size.known && size.number > 0 && size.number <= 1024) return size.number;
-  if (tile || span_find_any(declaration, "coalesced_group coalesced_threads labeled_partition "
-                                         "binary_partition"))
+  if (tile || span_find_in(declaration, "coalesced_group coalesced_threads labeled_partition "
+                                        "binary_partition"))
     return 32;
   Span argument = local ? (Span){0} : frame_argument(frame, name);
   return argument.end == argument.begin + 1 ? frame_group_size(frame->caller, argument.begin) : 0;
@@ -274,7 +274,8 @@ static Variation variation_of_parts(Frame *frame, Span expression, unsigned dept
       if (token_contains(token - 1, "_sync")) part = MIN(part, VARIES_BY_WARP);
       if (token_starts_with(token - 1, "__syncthreads")) part = VARIES_NOT;
     } else if (token->kind == TOKEN_NAME && token_is(token + 1, "(")) {
-      bool draws = token_in(token, "atomicAdd atomicInc fetch_add thread_rank");
+      bool draws = token_in(token, "atomicAdd atomicInc atomicCAS atomicExch fetch_add exchange "
+                                   "compare_exchange_strong thread_rank");
       part = draws ? VARIES_BY_LANE : variation_by_name(token);
     } else if (token->kind == TOKEN_NAME && !token_in(token - 1, ". ->")) {
       part = name_variation(frame, token, depth + 1);
@@ -323,6 +324,11 @@ static Variation name_variation(Frame *frame, const Token *name, unsigned depth)
 
 Variation frame_variation(Frame *frame, Span expression) {
   return variation_within(frame, expression, 0);
+}
+
+bool frame_is_arithmetic(Frame *frame, Span expression) {
+  Model model = model_for(frame, expression, true);
+  return model_evaluate(&model, expression, 0).known;
 }
 
 bool frame_threads(Frame *frame, Span expression, int64_t value, bool equal, Threads *threads) {

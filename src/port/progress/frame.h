@@ -52,6 +52,9 @@ typedef enum { VARIES_NOT, VARIES_BY_WARP, VARIES_BY_LANE } Variation;
 // How an expression's value differs among the threads of a block. It errs towards lanes.
 Variation frame_variation(Frame *frame, Span expression);
 
+// Whether it follows from thread indices and from values that all threads share, with no data.
+bool frame_is_arithmetic(Frame *frame, Span expression);
+
 // The threads of a model block. Its size makes half of it an odd number of warps, as in a small
 // block.
 enum { MODEL_WARPS = 30, MODEL_THREADS = 32 * MODEL_WARPS };

@@ -2,7 +2,7 @@
 
 static bool uses_rows(const Frame *frame) {
   for (; frame; frame = frame->caller)
-    if (span_find_any(token_inside(frame->function->body), "threadIdx_y threadIdx_z")) return true;
+    if (span_find_in(token_inside(frame->function->body), "threadIdx_y threadIdx_z")) return true;
   return false;
 }
 
@@ -62,6 +62,16 @@ static Guard *parting(const Event *a, const Event *b) {
 
 bool guards_exclusive(const Event *a, const Event *b) { return parting(a, b); }
 
+// How close a thread of one set can be to a thread of another, with which it has none in common.
+static Variation closeness(const Threads *x, const Threads *y) {
+  Variation closest = VARIES_NOT;
+  for (int w = 0; w < MODEL_WARPS; w++) {
+    if (x->warps[w] && y->warps[w]) return VARIES_BY_LANE;
+    if (x->warps[w] && y->warps[w ^ 1]) closest = VARIES_BY_WARP;
+  }
+  return closest;
+}
+
 Variation guards_split(const Event *a, const Event *b) {
   if (a->guard == b->guard) return VARIES_NOT;
   Guard *fork = parting(a, b);
@@ -70,13 +80,20 @@ Variation guards_split(const Event *a, const Event *b) {
     if (!fork->certain) return fork->variation;
   }
   Threads x = guards_threads(a), y = guards_threads(b);
-  Variation split = VARIES_NOT;
-  for (int w = 0; w < MODEL_WARPS; w++) {
+  for (int w = 0; w < MODEL_WARPS; w++)
     if (x.warps[w] & y.warps[w]) return VARIES_NOT;
-    if (x.warps[w] && y.warps[w]) split = VARIES_BY_LANE;
-    if (x.warps[w] && y.warps[w ^ 1]) split = MAX(split, VARIES_BY_WARP);
-  }
-  return split;
+  return closeness(&x, &y);
+}
+
+Variation guards_bypass(const Event *a, const Event *b) {
+  Threads x = guards_threads(a), y = guards_threads(b);
+  for (int w = 0; w < MODEL_WARPS; w++) y.warps[w] &= ~x.warps[w];
+  return closeness(&x, &y);
+}
+
+bool guards_part_on_data(const Event *a, const Event *b) {
+  const Guard *fork = parting(a, b);
+  return fork && !frame_is_arithmetic(fork->frame, fork->branch->condition);
 }
 
 bool guards_narrower_than(const Event *event, const Frame *frame, const Token *token) {

@@ -14,6 +14,13 @@ Crowd guards_crowd(const Event *event);
 // whether the two can be in the same warp.
 Variation guards_split(const Event *a, const Event *b);
 
+// The same for the threads that reach `b` without having reached `a`.
+Variation guards_bypass(const Event *a, const Event *b);
+
+// Whether the two lie in different arms of a branch that depends on data, not only on thread
+// indices.
+bool guards_part_on_data(const Event *a, const Event *b);
+
 // Whether no thread gets to both events because they lie in different arms of one branch.
 bool guards_exclusive(const Event *a, const Event *b);
 

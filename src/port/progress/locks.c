@@ -38,7 +38,7 @@ static const Event *find_release(const Trace *trace, unsigned at) {
 // The fewest whole statements that hold both tokens.
 static Region cover(Frame *frame, const Token *from, const Token *to) {
   const Statement *body = statement_body(frame->program, frame->function);
-  const Statement *first = statement_at(body, from);
+  const Statement *first = statement_holding(body, from);
   while (first->parent && !span_holds(first->span, to) &&
          !(first->parent->kind == STATEMENT_BLOCK && span_holds(first->parent->span, to)))
     first = first->parent;
@@ -148,7 +148,26 @@ static void judge_shared_lock(const Event *acquire, GArray *reasons) {
         "turns because the code under it needs the other lanes");
 }
 
+// `if (claim succeeds) { fill in; publish; } else wait until published;` is a lock in all but name.
+static void find_claims(const Trace *trace) {
+  for (unsigned i = 0; i < trace->events->len; i++) {
+    const Event *wait = trace_event(trace, i);
+    Event *claim = NULL;
+    for (unsigned j = 0; wait->kind == EVENT_WAIT && j < trace->events->len; j++) {
+      Event *write = trace_event(trace, j);
+      if (write->kind != EVENT_WRITE || !event_same_object(write, wait)) continue;
+      if (claim && guards_exclusive(write, wait) && guards_part_on_data(write, wait)) {
+        claim->kind = EVENT_ACQUIRE;
+        claim->value.known = false;
+      } else if (j < i && token_in(write->token, "atomicCAS atomicExch compare_exchange_strong")) {
+        claim = write;
+      }
+    }
+  }
+}
+
 void locks_port(Trace *trace, GArray *reasons) {
+  find_claims(trace);
   bool is_kernel = trace->root->function->kernel;
   Region pending = {0};
   for (unsigned i = 0; i < trace->events->len; i++) {

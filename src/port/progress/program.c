@@ -301,7 +301,7 @@ const GPtrArray *program_functions_named(const Program *program, const Token *na
   return name->kind == TOKEN_NAME ? g_hash_table_lookup(program->by_name, name) : NULL;
 }
 
-const Token *span_find_any(Span span, const char *words) {
+const Token *span_find_in(Span span, const char *words) {
   for (const Token *token = span.begin; token < span.end; token++)
     if (token_in(token, words)) return token;
   return NULL;

@@ -61,7 +61,7 @@ const Token *program_report_at(Program *program, const Token *token);
 const GPtrArray *program_functions_named(const Program *program, const Token *name);
 
 // The first token of the span that is one of the space-separated words, or equals `wanted`.
-const Token *span_find_any(Span span, const char *words);
+const Token *span_find_in(Span span, const char *words);
 const Token *span_find_equal(Span span, const Token *wanted);
 
 static inline bool span_holds(Span span, const Token *token) {

@@ -13,10 +13,10 @@ static void find_signs(const Source *source, Signs *signs) {
     if (token->kind == TOKEN_LAUNCH_OPEN) signs->sizes |= token_arguments(token, NULL, 0) > 2;
     if (token->kind != TOKEN_NAME) continue;
     signs->spins |= token_starts_with(token, "atomic") ||
+                    token_starts_with(token, "__threadfence") ||
                     token_in(token, "volatile acquire __ldcg __ldcv __nv_atomic_load_n");
-    signs->meets |= token_in(token, "__syncthreads sync arrive arrive_and_wait producer_commit "
-                                    "count_down __mbarrier_arrive __barrier_sync_count "
-                                    "wp_barrier_sync_count");
+    signs->meets |= token_contains(token, "sync") || token_contains(token, "arrive") ||
+                    token_in(token, "producer_commit count_down");
     signs->sizes |=
         token_is(token, "__shared__") || token_contains(token, "MaxDynamicSharedMemorySize");
     signs->fragments |= token_is(token, "load_matrix_sync");

@@ -43,7 +43,7 @@ static int64_t static_bytes(Program *program, const Function *kernel) {
 // Whether the program has asked the device how much it has, and comes here only if that is enough.
 static bool is_guarded(Frame *frame, const Token *token) {
   const Statement *body = statement_body(frame->program, frame->function);
-  for (const Statement *around = statement_at(body, token); around; around = around->parent)
+  for (const Statement *around = statement_holding(body, token); around; around = around->parent)
     for (const Token *word = around->condition.begin; word < around->condition.end; word++) {
       Span rest = body->span;
       if (token_starts_with(word, "sharedMemPer")) return true;

@@ -29,7 +29,7 @@ static bool changes(const Spin *spin, Span expression, int steps) {
     for (const Assignment *a = frame_assignments(spin->frame, token); a; a = a->next) {
       if (!repeats(spin->loop, a->name) || (!a->updates && is_constant(spin->frame, a->value)))
         continue;
-      if (!a->declares || !steps || span_find_any(a->value, "atomicAdd atomicInc") ||
+      if (!a->declares || !steps || span_find_in(a->value, "atomicAdd atomicInc") ||
           changes(spin, a->value, steps - 1))
         return true;
     }
@@ -49,15 +49,16 @@ static Constant expected_constant(const Spin *spin, Frame *frame, const Token *t
   return (Constant){0};
 }
 
-// Whether the loop itself has an access of this kind to the object, other than `but`.
-static bool loop_has(const Spin *spin, Object object, AccessKind least, const Token *but) {
+// The loop's first access to the object that is at least of this kind and not named like `but`.
+static const Token *find_access(const Spin *spin, Object object, AccessKind least,
+                                const Token *but) {
   for (const Token *token = spin->loop->span.begin; token < spin->loop->span.end; token++) {
-    Access access = token != but && repeats(spin->loop, token) ? access_at(spin->frame, token)
-                                                               : (Access){ACCESS_NONE};
+    if (token_equal(token, but) || !repeats(spin->loop, token)) continue;
+    Access access = access_at(spin->frame, token);
     const Token *name = access.kind >= least ? frame_object(spin->frame, access.place).name : NULL;
-    if (name && token_equal(name, object.name)) return true;
+    if (name && token_equal(name, object.name)) return token;
   }
-  return false;
+  return NULL;
 }
 
 static void consider(Spin *spin, Frame *frame, const Token *token, Access access, Span test) {
@@ -71,11 +72,11 @@ static void consider(Spin *spin, Frame *frame, const Token *token, Access access
     value = expected_constant(spin, frame, token, access.expected);
     takes = value.known;
     moves |= !value.known && (!here || token_starts_with(token, "compare_exchange") ||
-                              span_find_any(access.expected, "* [ ->") ||
+                              span_find_in(access.expected, "* [ ->") ||
                               frame_assignments(frame, access.expected.end - 1));
   } else if (access.kind == ACCESS_UPDATE) {
-    // A semaphore that is taken with a subtraction, which is undone when it fails.
-    moves |= !here || !token_contains(token, "ub") || !loop_has(spin, object, ACCESS_UPDATE, token);
+    // A counter that is taken with one operation, which another undoes when it fails.
+    moves |= !here || !find_access(spin, object, ACCESS_UPDATE, token);
   } else if (access.kind == ACCESS_READ) {
     takes = false;
   }
@@ -95,7 +96,7 @@ static void follow_call(Spin *spin, Frame *frame, const Token *name, Span test, 
   if (!named || (frame == spin->frame && changes(spin, token_inside(name + 1), MAX_STEPS))) return;
   Frame callee = {frame->program, named->pdata[0], frame, name, name + 1, NULL};
   Span body = token_inside(callee.function->body);
-  if (!span_find_any(body, "for while")) find_polls(spin, &callee, body, test, steps);
+  if (!span_find_in(body, "for while")) find_polls(spin, &callee, body, test, steps);
   frame_free(&callee);
 }
 
@@ -108,10 +109,10 @@ static void find_polls(Spin *spin, Frame *frame, Span expression, Span test, int
     if (token_is(token + 1, "(")) follow_call(spin, frame, token, test, steps - 1);
     if (frame != spin->frame) continue;
     for (const Assignment *a = frame_assignments(frame, token); a; a = a->next) {
-      if (!repeats(spin->loop, a->name) || span_holds(expression, a->name)) continue;
+      if (a->updates || !repeats(spin->loop, a->name) || span_holds(expression, a->name)) continue;
       // An asm statement's output has no value but the statement.
       Span value =
-          a->value.begin || a->declares ? a->value : statement_at(spin->loop, a->name)->span;
+          a->value.begin || a->declares ? a->value : statement_holding(spin->loop, a->name)->span;
       find_polls(spin, frame, value, test, steps - 1);
     }
   }
@@ -123,7 +124,7 @@ static bool can_end(const Spin *spin, const Statement *branch) {
   for (const Token *token = condition.begin; token < condition.end; token++)
     for (const Assignment *a = frame_assignments(spin->frame, token); a; a = a->next)
       if (span_holds(arms, a->name) && !a->updates) return true;
-  return span_find_any(arms, "break return goto");
+  return span_find_in(arms, "break return goto");
 }
 
 static void find_exits(Spin *spin, const Statement *statement) {
@@ -135,6 +136,19 @@ static void find_exits(Spin *spin, const Statement *statement) {
   }
 }
 
+// In a loop that does nothing but fence or sleep, even a plain read is a poll.
+static void find_fenced_poll(Spin *spin) {
+  const Statement *body = spin->loop->child;
+  if (body->kind == STATEMENT_BLOCK && body->child) body = body->child;
+  const Token *call = body->span.begin;
+  if (body->next || !(token_contains(call, "threadfence") || token_contains(call, "nanosleep")))
+    return;
+  Span test = spin->loop->condition, place = {test.begin, test.begin};
+  while (place.end < test.end && !token_in(place.end, "== != < > <= >="))
+    place.end = token_skip(place.end);
+  consider(spin, spin->frame, place.begin, (Access){.kind = ACCESS_READ, .place = place}, test);
+}
+
 static bool counts_turns(const Spin *spin) {
   Span condition = spin->loop->condition;
   for (const Token *token = condition.begin; token < condition.end; token++)
@@ -142,6 +156,27 @@ static bool counts_turns(const Spin *spin) {
       if (repeats(spin->loop, a->name) && (a->updates || span_find_equal(a->value, token)))
         return true;
   return span_find(spin->loop->head, ":") && token_is(spin->loop->span.begin, "for");
+}
+
+// Whether the loop writes what it polls, other than in the branch that the poll opens.
+static bool ends_itself(const Spin *spin) {
+  const Token *write = find_access(spin, spin->event->object, ACCESS_WRITE, spin->polled);
+  const Statement *branch = statement_holding(spin->loop, spin->event->test.begin);
+  return write && !(branch->kind == STATEMENT_IF && span_holds(branch->span, write));
+}
+
+// Whether the lanes meet on every turn of a loop that does its work inside. The compiler must then
+// leave the work there, and a lane that is done with it lets the others have their turn.
+static bool keeps_lanes_together(const Spin *spin) {
+  static const char meetings[] =
+      "__syncthreads __syncthreads_or __syncthreads_and __syncthreads_count __syncwarp wp_syncwarp "
+      "__any_sync __all_sync __ballot_sync wp_any_sync wp_all_sync wp_ballot_sync";
+  if (!find_access(spin, spin->event->object, ACCESS_WRITE, spin->polled))
+    return span_find(spin->loop->span, "__syncthreads");
+  for (const Statement *part = spin->loop->child->child; part; part = part->next)
+    if (span_find_in(part->kind == STATEMENT_SIMPLE ? part->span : part->condition, meetings))
+      return true;
+  return span_find_in(spin->loop->condition, meetings);
 }
 
 // A ticket lock waits until a counter equals a number that the thread has just drawn.
@@ -152,7 +187,7 @@ static const Token *find_ticket(const Spin *spin) {
     while (a && !a->value.begin) a = a->next;
     if (!a || a->next || !(token_in(token - 1, "!= == < >") || token_in(token + 1, "!= == < >")))
       continue;
-    const Token *draw = span_find_any(a->value, "atomicAdd atomicInc fetch_add");
+    const Token *draw = span_find_in(a->value, "atomicAdd atomicInc fetch_add");
     if (draw && token_skip(draw + 1) == a->value.end && a->name < spin->loop->span.begin)
       return a->name;
   }
@@ -167,11 +202,12 @@ const Token *spin_classify(Frame *frame, const Statement *loop, Event *event) {
   find_polls(&spin, frame, loop->condition, loop->condition, MAX_STEPS);
   if (counts_turns(&spin) && (!spin.polled || event->kind != EVENT_ACQUIRE)) return NULL;
   find_exits(&spin, loop->child);
-  if (!spin.polled || spin.progresses || span_find(loop->span, "__syncthreads")) return NULL;
+  if (!spin.polled) find_fenced_poll(&spin);
+  if (!spin.polled || spin.progresses || keeps_lanes_together(&spin)) return NULL;
 
   event->start = loop->span.begin;
   if (event->kind == EVENT_WAIT) {
-    if (loop_has(&spin, event->object, ACCESS_WRITE, spin.polled)) return NULL;
+    if (ends_itself(&spin)) return NULL;
     const Token *ticket = find_ticket(&spin);
     if (ticket) event->kind = EVENT_ACQUIRE, event->start = ticket;
   }

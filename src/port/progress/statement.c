@@ -11,6 +11,22 @@ typedef struct {
 
 static Statement *read_statement(Reader *reader, Statement *parent, unsigned depth);
 
+// Makes a loop of the statements from a label to the last one that jumps back to it.
+static void fold_backward_jump(Program *program, Statement *label) {
+  Statement *last = NULL;
+  for (Statement *later = label->next; later; later = later->next)
+    for (const Token *token = later->span.begin; token < later->span.end; token++)
+      if (token_is(token, "goto") && token_equal(token + 1, label->span.begin)) last = later;
+  if (!last) return;
+  Statement *body = program_allocate(program, sizeof *body);
+  label->kind = STATEMENT_LOOP;
+  label->span.end = last->span.end;
+  label->child = body;
+  *body = (Statement){STATEMENT_BLOCK, label->span, .parent = label, .child = label->next};
+  label->next = g_steal_pointer(&last->next);
+  for (Statement *inside = body->child; inside; inside = inside->next) inside->parent = body;
+}
+
 static Statement *read_block(Program *program, const Token *open, Statement *parent,
                              unsigned depth) {
   Statement *block = program_allocate(program, sizeof *block), **link = &block->child;
@@ -18,6 +34,9 @@ static Statement *read_block(Program *program, const Token *open, Statement *par
   Reader reader = {program, open + 1, token_inside(open).end};
   for (; reader.next < reader.end; link = &(*link)->next)
     *link = read_statement(&reader, block, depth + 1);
+  for (Statement *child = block->child; child; child = child->next)
+    if (child->kind == STATEMENT_LABEL && !token_in(child->span.begin, "case default"))
+      fold_backward_jump(program, child);
   return block;
 }
 
@@ -102,7 +121,7 @@ const Statement *statement_body(Program *program, const Function *function) {
   return body;
 }
 
-const Statement *statement_at(const Statement *root, const Token *token) {
+const Statement *statement_holding(const Statement *root, const Token *token) {
   for (const Statement *child = root->child; child;)
     if (span_holds(child->span, token)) {
       root = child;

@@ -25,7 +25,7 @@ struct Statement {
 const Statement *statement_body(Program *program, const Function *function);
 
 // The innermost statement under `root` that holds the token.
-const Statement *statement_at(const Statement *root, const Token *token);
+const Statement *statement_holding(const Statement *root, const Token *token);
 
 // Whether the statement's last act is a return, break, continue or goto.
 bool statement_leaves(const Statement *statement);

@@ -12,7 +12,8 @@ static bool share_a_loop(const Event *a, const Event *b) {
   for (const Frame *frame = a->frame; frame; frame = frame->caller) {
     const Token *other = event_token_in(b, frame);
     if (!other) continue;
-    const Statement *around = statement_at(statement_body(frame->program, frame->function), other);
+    const Statement *around =
+        statement_holding(statement_body(frame->program, frame->function), other);
     for (; around; around = around->parent)
       if (around->kind == STATEMENT_LOOP && span_holds(around->span, event_token_in(a, frame)))
         return true;
@@ -27,14 +28,24 @@ static Variation distance_to_writer(const Event *wait, const Event *write) {
   // The writer passes through the wait too. If it writes first, its whole wave has then written.
   if (write < wait && (!share_a_loop(wait, write) || write->guard == wait->guard))
     return VARIES_NOT;
-  // Otherwise threads form a chain, unless they all wait for the same thing from another block.
+  Crowd waiters = guards_crowd(wait), writers = guards_crowd(write);
+  if (waiters == CROWD_ONE_IN_WAVE && !wait->object.in_shared_memory) return VARIES_NOT;
+  // Threads that all wait for the same thing do not wait for each other, but may for one that does
+  // not.
   Variation awaited = frame_variation(wait->frame, wait->test);
-  if (!awaited || guards_crowd(wait) == CROWD_ONE_IN_WAVE) return VARIES_NOT;
-  Crowd writers = guards_crowd(write);
+  if (!awaited || waiters == CROWD_ONE_IN_WAVE)
+    return MIN(guards_bypass(wait, write),
+               waiters == CROWD_SEVERAL_IN_WARP ? VARIES_BY_LANE : VARIES_BY_WARP);
+  // Otherwise they form a chain, unless each block publishes only one result, for other blocks.
   if (writers == CROWD_ONE_IN_WAVE && !wait->object.in_shared_memory) return VARIES_NOT;
-  if (writers != CROWD_SEVERAL_IN_WARP || guards_crowd(wait) == CROWD_ONE_IN_WARP)
-    return VARIES_BY_WARP;
-  return awaited;
+  return writers == CROWD_SEVERAL_IN_WARP && waiters == CROWD_SEVERAL_IN_WARP ? awaited
+                                                                              : VARIES_BY_WARP;
+}
+
+// CUDA requires a barrier's condition to be the same for all. One that depends on data is believed.
+static Variation distance_to_twin(const Event *event, const Event *other) {
+  Variation split = guards_split(event, other);
+  return split == VARIES_BY_LANE && guards_part_on_data(event, other) ? VARIES_NOT : split;
 }
 
 static bool barrier_between(const Event *first, const Event *last) {
@@ -46,7 +57,13 @@ static bool barrier_between(const Event *first, const Event *last) {
 // How closely the event depends on another of its kernel's.
 static Variation dependence(const Event *event, const Event *other) {
   switch (event->kind) {
-  case EVENT_BARRIER: return other->kind == EVENT_BARRIER ? guards_split(event, other) : VARIES_NOT;
+  case EVENT_BARRIER:
+    return other->kind == EVENT_BARRIER ? distance_to_twin(event, other) : VARIES_NOT;
+  case EVENT_COLLECTIVE:
+    return other->whole_warp && token_equal(event->token, other->token) &&
+                   distance_to_twin(event, other) == VARIES_BY_LANE
+               ? VARIES_BY_LANE
+               : VARIES_NOT;
   case EVENT_AWAIT:
     return other->kind == EVENT_ARRIVE &&
                    (!event->object.name || !other->object.name || event_same_object(event, other))
@@ -72,6 +89,10 @@ static void judge(const Event *event, Variation closest, GArray *reasons) {
                   "End the branch before the barrier, and branch again after it.",
                   "lanes of one warp can reach the block's barrier from different branches, which "
                   "an AMD wave counts as two barriers");
+  else if (closest == VARIES_BY_LANE && event->kind == EVENT_COLLECTIVE)
+    hazard_refuse(event, "divergent-barrier", "Make the call once, outside the branch.",
+                  "lanes of one warp meet at this call from different branches, which an AMD wave "
+                  "runs one after the other");
   else if (closest == VARIES_BY_LANE)
     hazard_refuse(
         event, "lane-wait",
@@ -87,9 +108,8 @@ void waits_check(const Trace *trace, GArray *reasons) {
     const Event *event = trace_event(trace, i);
     if (event->kind == EVENT_NAMED_BARRIER)
       hazard_needs_own_wave(reasons, event, "only some warps meet at this named barrier");
-    if (event->kind != EVENT_WAIT && event->kind != EVENT_AWAIT &&
-        (event->kind != EVENT_BARRIER || !event->guard))
-      continue;
+    bool meets = event->guard && (event->kind == EVENT_BARRIER || event->whole_warp);
+    if (event->kind != EVENT_WAIT && event->kind != EVENT_AWAIT && !meets) continue;
     Variation closest = VARIES_NOT;
     for (unsigned j = 0; j < trace->events->len && pairs++ < MAX_PAIRS; j++) {
       Variation distance = dependence(event, trace_event(trace, j));
