@@ -15,13 +15,9 @@ template <class T> T channel_of(const void *);
 template <class T> struct Result {
   using Channel = typename std::decay<decltype(channel_of<T>(static_cast<T *>(nullptr)))>::type;
   static constexpr int channels = sizeof(T) / sizeof(Channel);
+  static constexpr int code = WAVEPORT_TEXEL_CODE(channels, sizeof(Channel));
   static_assert(std::is_arithmetic<Channel>::value && sizeof(Channel) <= 4,
                 "a texture holds integers or floats of up to 32 bits");
-
-  static WAVEPORT_DEVICE bool is_stored_as_is(Texture &texture) {
-    return texture.channels == channels && texture.channel_bytes == sizeof(Channel) &&
-           !normalises(texture);
-  }
 
   static WAVEPORT_DEVICE T from(Texel texel) {
     Channel values[channels];
@@ -34,16 +30,16 @@ template <class T> struct Result {
   }
 };
 
-WAVEPORT_DEVICE int nearest(float x, int size) {
+WAVEPORT_DEVICE unsigned nearest(float x, int size) {
   return __builtin_fminf(__builtin_fmaxf(x, 0), size - 1);
 }
 
 template <class T, Shape S>
 WAVEPORT_DEVICE T fetch(unsigned long long handle, Point at, float lod = 0) {
   Texture &texture = record(handle);
-  if (S == Shape::cube || !texture.plain || !Result<T>::is_stored_as_is(texture))
-    return Result<T>::from(sample<S, Result<T>::channels>(handle, at, lod));
   const WaveportImage image = level(texture, 0);
+  if (S == Shape::cube || texture.plain_by_place != Result<T>::code)
+    return Result<T>::from(sample<S, Result<T>::channels>(handle, at, lod));
   const int z = S == Shape::solid ? nearest(at.z, image.depth) : layer_of(image, at);
   const char *line = row(image, nearest(at.y, image.height), z);
   return reinterpret_cast<const T *>(line)[nearest(at.x, image.width)];
@@ -52,15 +48,10 @@ WAVEPORT_DEVICE T fetch(unsigned long long handle, Point at, float lod = 0) {
 template <class T> WAVEPORT_DEVICE T fetch_element(unsigned long long handle, int x) {
   Texture &texture = record(handle);
   const WaveportImage image = level(texture, 0);
-  Texel texel = {};
-  if (static_cast<unsigned>(x) < static_cast<unsigned>(image.width)) {
-    if (Result<T>::is_stored_as_is(texture))
-      return reinterpret_cast<const T *>(row(image, 0, 0))[x];
-#pragma unroll
-    for (int c = 0; c < Result<T>::channels; c++)
-      texel[c] = read(texture, texel_at(texture, image, x, 0, 0), c);
-  }
-  return Result<T>::from(texel);
+  if (static_cast<unsigned>(x) >= static_cast<unsigned>(image.width))
+    return Result<T>::from(Texel{});
+  if (texture.plain_by_index != Result<T>::code) return Result<T>::from(convert_element(handle, x));
+  return reinterpret_cast<const T *>(row(image, 0, 0))[static_cast<unsigned>(x)];
 }
 
 WAVEPORT_DEVICE Point step(float d) { return {d, 0, 0, 0}; }

@@ -7,10 +7,14 @@
 typedef unsigned long long wp_cudaTextureObject_t;
 typedef unsigned long long wp_cudaSurfaceObject_t;
 
+#define WAVEPORT_TEXEL_CODE(channels, channel_bytes) (8 * (channels) + (channel_bytes))
+
 typedef struct WaveportTexture {
   int channels, channel_bytes;
   hipChannelFormatKind kind;
-  int plain; // whether a fetch is only a clamp of its coordinates and a load
+  // The texels' WAVEPORT_TEXEL_CODE if a fetch by index, or by coordinates, is no more than a
+  // bounds check and a load. Otherwise 0.
+  int plain_by_index, plain_by_place;
   int level_count;
   hipTextureDesc sampler; // as it takes effect
   WaveportImage levels[WAVEPORT_MAX_LEVELS];
@@ -85,10 +89,13 @@ static inline int waveport_settle_sampler(WaveportTexture *texture) {
       sampler->filterMode == hipFilterModeLinear)
     return 0;
 
-  texture->plain = sampler->filterMode == hipFilterModePoint && !sampler->normalizedCoords;
+  if (sampler->readMode == hipReadModeElementType)
+    texture->plain_by_index = WAVEPORT_TEXEL_CODE(texture->channels, texture->channel_bytes);
+  if (sampler->filterMode == hipFilterModePoint && !sampler->normalizedCoords)
+    texture->plain_by_place = texture->plain_by_index;
   for (int axis = 0; axis < 3; axis++) {
     if (sampler->addressMode[axis] == hipAddressModeBorder)
-      texture->plain = 0;
+      texture->plain_by_place = 0;
     else if (!texture->given_sampler.normalizedCoords)
       sampler->addressMode[axis] = hipAddressModeClamp;
   }

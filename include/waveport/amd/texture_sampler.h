@@ -1,6 +1,6 @@
 // A texture unit in software. The arithmetic follows what an H100 was seen to do: a normalised
-// coordinate is cut to 21 or 22 bits, a position is rounded to 1/256 of a texel, and each texel's weight
-// is a whole number of 256ths.
+// coordinate is cut to 21 or 22 bits, a position is rounded to 1/256 of a texel, and each texel's
+// weight is a whole number of 256ths.
 #pragma once
 #ifdef __HIP__
 
@@ -22,9 +22,10 @@ WAVEPORT_DEVICE WaveportImage level(Texture &texture, int i) {
   return {image.data, image.pitch, image.width, image.height, image.depth};
 }
 
-WAVEPORT_DEVICE char *row(const WaveportImage &image, int y, int z) {
+WAVEPORT_DEVICE char *row(const WaveportImage &image, unsigned y, unsigned z) {
   using Global = __attribute__((address_space(1))) char;
-  return (char *)(Global *)image.data + (static_cast<size_t>(z) * image.height + y) * image.pitch;
+  return (char *)(Global *)image.data +
+         (size_t{z} * static_cast<unsigned>(image.height) + y) * image.pitch;
 }
 
 WAVEPORT_DEVICE int clamp(int value, int low, int high) {
@@ -186,14 +187,26 @@ WAVEPORT_DEVICE Texel sample_level(Texture &texture, int i, Point at) {
     return result;
   }
   double sums[Channels] = {};
-#pragma unroll 4
-  for (int corner = 0; corner < (S == Shape::solid ? 8 : 4); corner++) {
+  const auto add_corner = [&](int corner, auto channel_of) {
     const int weight = corner_weight(corner, x.weight, y.weight, z.weight);
-    if (weight == 0) continue;
+    if (weight == 0) return;
     const char *texel = texel_at(texture, image, corner & 1 ? x.second : x.first,
                                  corner & 2 ? y.second : y.first, corner & 4 ? z.second : z.first);
 #pragma unroll
-    for (int c = 0; c < Channels; c++) sums[c] += weight / 256.0 * term(texture, texel, c);
+    for (int c = 0; c < Channels; c++) sums[c] += weight / 256.0 * channel_of(texel, c);
+  };
+  constexpr int corners = S == Shape::solid ? 8 : 4;
+  // Floats are the usual texels, and are worth a copy of the loop that need not ask their format.
+  if (texture.plain_by_index == WAVEPORT_TEXEL_CODE(Channels, 4)) {
+#pragma unroll
+    for (int corner = 0; corner < corners; corner++)
+      add_corner(corner, [&](const char *texel, int c) {
+        return texel ? reinterpret_cast<const float *>(texel)[c] : texture.sampler.borderColor[c];
+      });
+  } else {
+#pragma nounroll
+    for (int corner = 0; corner < corners; corner++)
+      add_corner(corner, [&](const char *texel, int c) { return term(texture, texel, c); });
   }
 #pragma unroll
   for (int c = 0; c < Channels; c++) result[c] = bit_cast<int>(filtered(texture, sums[c]));
@@ -223,6 +236,16 @@ __device__ __attribute__((noinline)) Texel sample(unsigned long long handle, Poi
     sum += bit_cast<Colour>(texel) * ((i ? weight : 256 - weight) / 256.0f);
   }
   return bit_cast<Texel>(sum);
+}
+
+// A fetch by index from inside the texture, for texels that need converting.
+__device__ inline __attribute__((noinline)) Texel convert_element(unsigned long long handle,
+                                                                  int x) {
+  Texture &texture = record(handle);
+  const char *texel = texel_at(texture, level(texture, 0), x, 0, 0);
+  Texel result = {};
+  for (int c = 0; c < texture.channels; c++) result[c] = read(texture, texel, c);
+  return result;
 }
 
 // One channel of the four texels that a bilinear fetch would blend.
