@@ -8,7 +8,7 @@
 #include <string.h>
 
 static char *expected, *record_path, *output, *program, *command, *flags, *keep, *ignored;
-static gboolean record, exact, any_order, no_port, no_gpu, no_copies;
+static gboolean record, exact, any_order, no_port, no_gpu, no_copies, no_poison;
 static double tolerance = NAN, timeout = 600;
 static int jobs = 1;
 
@@ -32,8 +32,8 @@ static const GOptionEntry options[] = {
      "NAME"},
     {"command", 0, 0, G_OPTION_ARG_FILENAME, &command,
      "Run this in the project's folder instead, as in \"make run\"", "WORDS"},
-    {"flags", 0, 0, G_OPTION_ARG_FILENAME, &flags, "More nvcc flags and sources, for a single file",
-     "WORDS"},
+    {"flags", 0, 0, G_OPTION_ARG_FILENAME, &flags,
+     "More words for the build: nvcc's for a file, make's or CMake's for a project", "WORDS"},
     {"tolerance", 0, 0, G_OPTION_ARG_DOUBLE, &tolerance,
      "Relative tolerance for floats (default 1e-5)", "X"},
     {"exact", 0, 0, G_OPTION_ARG_NONE, &exact, "Allow no tolerance, and compare timings too", NULL},
@@ -44,9 +44,10 @@ static const GOptionEntry options[] = {
     {"no-copies", 0, 0, G_OPTION_ARG_NONE, &no_copies, "Do not compare copies to the host", NULL},
     {"no-port", 0, 0, G_OPTION_ARG_NONE, &no_port, "The source is HIP already", NULL},
     {"no-gpu", 0, 0, G_OPTION_ARG_NONE, &no_gpu, "Do not use an NVIDIA GPU as the reference", NULL},
+    {"no-poison", 0, 0, G_OPTION_ARG_NONE, &no_poison, "Leave fresh device memory zeroed", NULL},
     {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &timeout,
      "Time limit for each PATH (default 600, 0 for none)", "SECONDS"},
-    {"jobs", 'j', 0, G_OPTION_ARG_INT, &jobs, "Verify this many PATHs at once (default 1)", "N"},
+    {"jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "Verify this many PATHs at once (default 1)", "N"},
     {"keep", 0, 0, G_OPTION_ARG_FILENAME, &keep,
      "Work in this new folder, and leave the port there", "DIR"},
     G_OPTION_ENTRY_NULL};
@@ -189,6 +190,7 @@ static int run(const Invocation *invocation) {
                              .skip_port = no_port,
                              .skip_gpu = no_gpu,
                              .skip_copies = no_copies,
+                             .skip_poison = no_poison,
                              .timeout = timeout}};
   parallel_for(paths->len, jobs, paths->len > 1 ? "verifying" : NULL, verify_one, &batch);
   int status = paths->len > 1 ? finish_many(invocation, outcomes, paths->len)

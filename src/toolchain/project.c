@@ -82,6 +82,7 @@ static GStrvBuilder *make_command(const Project *project, const Toolchain *toolc
     g_strv_builder_add(command, "HIP=1");
     environment_add(command, "HIP_ARCH", "%s", project->arch);
   }
+  if (project->arguments) g_strv_builder_addv(command, (const char **)project->arguments);
   return command;
 }
 
@@ -117,6 +118,7 @@ static bool configure(const Project *project, const Toolchain *toolchain, Proces
     environment_add(command, "-DCMAKE_CUDA_ARCHITECTURES", "%s", project->arch + strlen("sm_"));
     if (project->shared_runtime) g_strv_builder_add(command, "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared");
   }
+  if (project->arguments) g_strv_builder_addv(command, (const char **)project->arguments);
   return run_step(project, toolchain, command, result, error);
 }
 

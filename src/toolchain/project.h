@@ -19,7 +19,8 @@ typedef struct {
   const char *arch;         // A Makefile for NVIDIA keeps its own choice.
   bool line_info;           // Device code gets line tables.
   bool shared_runtime;      // For NVIDIA: programs link libcudart.so, not the static library.
-  double timeout;           // Seconds for each step. 0 is no limit.
+  const char *const *arguments; // More words for make or for CMake's configure step, or NULL.
+  double timeout;               // Seconds for each step. 0 is no limit.
 } Project;
 
 // Configures and builds. A failure of the build is in result->status, with its log in result->out.

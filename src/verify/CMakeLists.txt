@@ -1,1 +1,1 @@
-waveport_module(verify base report arch codeobj toolchain)
+waveport_module(verify base report arch codeobj source toolchain)

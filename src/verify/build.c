@@ -12,7 +12,7 @@ enum { SHOWN_ERRORS = 10 };
 
 static char *port_stage(Job *job, GError **error) {
   const Stage *stage = job->stage;
-  if (job->options->skip_port || stage->is_hip) return stage_duplicate(stage, "port", error);
+  if (job->options->skip_port || stage->survey.is_hip) return stage_duplicate(stage, "port", error);
   return stage_duplicate(stage, "port", error); // PORT
 }
 
@@ -44,8 +44,8 @@ static bool build_file(Job *job, const char *tree, const char *arch, Build *buil
   if (language_of_file(source) != LANGUAGE_GPU) g_strv_builder_add_many(words, "-x", "cu", NULL);
   g_strv_builder_add_many(words, source, "-o", program, NULL);
   add_flags(words, job, tree);
-  for (unsigned i = 0; i < stage->libraries->len; i++)
-    g_strv_builder_add(words, stage->libraries->pdata[i]);
+  for (unsigned i = 0; i < stage->survey.libraries->len; i++)
+    g_strv_builder_add(words, stage->survey.libraries->pdata[i]);
   g_auto(GStrv) arguments = g_strv_builder_end(words);
 
   build->folder = g_get_current_dir();
@@ -73,14 +73,14 @@ static bool build_project(Job *job, const char *tree, const char *arch, Build *b
                      .arch = arch,
                      .line_info = true,
                      .shared_runtime = true,
+                     .arguments = job->options->flags,
                      .timeout = job_time_left(job)};
   if (!project_build(&project, build->toolchain, result, &build->programs, error)) return false;
   if (has_tests(build_folder)) build->tests = g_steal_pointer(&build_folder);
   return true;
 }
 
-static void report_build_failure(Job *job, const Build *build, const char *arch,
-                                 const ProcessResult *result) {
+static void report_build_failure(Job *job, const Build *build, const ProcessResult *result) {
   g_autoptr(GPtrArray) diagnostics = diagnostics_parse(result->out, build->folder);
   unsigned shown = 0;
   for (unsigned i = 0; i < diagnostics->len && shown < SHOWN_ERRORS; i++) {
@@ -93,8 +93,9 @@ static void report_build_failure(Job *job, const Build *build, const char *arch,
   }
   g_autoptr(GBytes) log = g_bytes_new(result->out, result->out_size);
   if (!shown) job_show_tail(job, "build_log", "End of the build's log", log);
-  job_fail(job, VERDICT_NO_BUILD, "build-failed", job_place(job), "%s does not build for %s",
-           build->toolchain->vendor == VENDOR_AMD ? "the port" : "the original", arch);
+  job_fail(job, VERDICT_NO_BUILD, "build-failed", job_place(job), "%s",
+           build->toolchain->vendor == VENDOR_AMD ? "the port does not build for gfx942"
+                                                  : "the original does not build with nvcc");
 }
 
 // Leaves only the program that the user named.
@@ -133,7 +134,7 @@ bool job_build(Job *job, Vendor vendor, const char *arch, Build *build, GError *
     job_fail(job, VERDICT_TIMEOUT, "time-limit", job_place(job),
              "the build did not end within the time limit of %g s", job->options->timeout);
   else if (result.status != 0)
-    report_build_failure(job, build, arch, &result);
+    report_build_failure(job, build, &result);
   else if (!build->programs[0] && !job->options->command)
     job_fail(job, VERDICT_NO_BUILD, "no-program", job_place(job),
              "the build made no program to run");

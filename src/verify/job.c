@@ -20,6 +20,11 @@ void job_fail(Job *job, VerdictKind kind, const char *rule, Place place, const c
   job_conclude(job, kind, "%c%s.", g_ascii_toupper(finding->message[0]), finding->message + 1);
 }
 
+void job_add_evidence(Job *job, const char *text) {
+  g_autofree char *earlier = job->verdict->evidence;
+  job->verdict->evidence = g_strconcat(earlier, text, NULL);
+}
+
 Place job_place(const Job *job) { return (Place){.file = job->stage->given}; }
 
 double job_time_left(const Job *job) {

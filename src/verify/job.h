@@ -22,6 +22,9 @@ void job_conclude(Job *job, VerdictKind kind, const char *format, ...) G_GNUC_PR
 void job_fail(Job *job, VerdictKind kind, const char *rule, Place place, const char *format, ...)
     G_GNUC_PRINTF(5, 6);
 
+// Appends to the verdict's evidence.
+void job_add_evidence(Job *job, const char *text);
+
 // The place for a finding about the whole file or project.
 Place job_place(const Job *job);
 

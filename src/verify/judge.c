@@ -163,11 +163,13 @@ static void judge_by_own_word(Job *job, const Trial *trial) {
     job_fail(job, VERDICT_FAILED, "own-check", job_place(job),
              "the program failed its own check, printing \"%s\"", line);
   if (trial->status != 0) fail_on_status(job, trial, VERDICT_FAILED, 0);
+  if (claim == CLAIM_USAGE && trial->status != 0)
+    job_add_evidence(job, " It printed its usage: give its arguments after --.");
   if (job->verdict->evidence) return;
   if (claim == CLAIM_PASS)
     job_conclude(job, VERDICT_PASSED,
                  "It passed its own check, printing \"%s\" and exiting with 0.", line);
-  else if (job->stage->status_checks)
+  else if (job->stage->survey.status_checks)
     job_conclude(job, VERDICT_PASSED,
                  "It passed its own check: main computes its exit status, and it was 0.");
   else
@@ -191,6 +193,5 @@ void judge_trial(Job *job, const Trial *trial, const Reference *reference) {
     judge_by_reference(job, trial, reference);
   else
     judge_by_own_word(job, trial);
-  g_autofree char *evidence = job->verdict->evidence;
-  job->verdict->evidence = g_strconcat(evidence, stand_ins->str, NULL);
+  job_add_evidence(job, stand_ins->str);
 }

@@ -68,7 +68,7 @@ bool nvidia_record(Job *job, const NvidiaGpu *gpu, Reference **recording, GError
                     .transfers = transfers_keep_repeated(first->transfers, second->transfers,
                                                          job->options->rules.tolerance),
                     .device = g_strdup(gpu->name),
-                    .digest = g_strdup(job->stage->digest),
+                    .digest = g_strdup(job->stage->survey.digest),
                     .arguments = g_strdupv((char **)arguments),
                     .device_count = gpu->count};
   *recording = g_memdup2(&made, sizeof made);

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "report/report.h"
+#include "verify/survey.h"
 
 typedef struct {
   char *given;    // The path as the user wrote it.
@@ -12,11 +13,7 @@ typedef struct {
   char *folder;   // Holds source/, and later the port and the builds.
   char *source;
   ScratchFolder *scratch; // NULL if the folder is to be kept.
-
-  char *digest;         // Of the sources within `given`.
-  bool is_hip;          // It uses HIP's runtime and not CUDA's, or is a port.
-  bool status_checks;   // A main function's exit status depends on what it computed.
-  GPtrArray *libraries; // Link flags for the GPU libraries whose headers it includes.
+  Survey survey;
 } Stage;
 
 // Copies `path`, with the files outside it that its sources, build files and `flags` name. `keep`

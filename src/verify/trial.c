@@ -84,6 +84,7 @@ static const char success[] =
 static Claim claim_of_line(const char *line, size_t length, GRegex *const *patterns) {
   g_autofree char *rest = g_regex_replace_literal(patterns[0], line, length, 0, "", 0, NULL);
   if (!rest) return CLAIM_NONE;
+  if (g_ascii_strncasecmp(rest, "usage", strlen("usage")) == 0) return CLAIM_USAGE;
   if (g_regex_match(patterns[1], rest, 0, NULL)) return CLAIM_FAIL;
   return strlen(rest) < length || g_regex_match(patterns[2], rest, 0, NULL) ? CLAIM_PASS
                                                                             : CLAIM_NONE;

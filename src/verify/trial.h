@@ -27,7 +27,7 @@ void trial_append(Trial *trial, Trial *next);
 void trial_free(Trial *trial);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
 
-typedef enum { CLAIM_NONE, CLAIM_PASS, CLAIM_FAIL } Claim;
+typedef enum { CLAIM_NONE, CLAIM_USAGE, CLAIM_PASS, CLAIM_FAIL } Claim;
 
 // What the program said about its own results. `line` gets the line that said it, or NULL.
 Claim trial_claim(const Trial *trial, char **line);

@@ -49,7 +49,7 @@ static bool read_reference(Job *job, const char *path, bool named, Reference **r
                recorded);
     return true;
   }
-  if (found->digest && !g_str_equal(found->digest, job->stage->digest))
+  if (found->digest && !g_str_equal(found->digest, job->stage->survey.digest))
     report_add(job->report, SEVERITY_NOTE, "older-recording", job_place(job),
                "the sources have changed since %s was recorded", path);
   *reference = g_steal_pointer(&found);
@@ -63,7 +63,7 @@ static bool find_reference(Job *job, Reference **reference, GError **error) {
   if (reference_is_recording(recording) && !read_reference(job, recording, false, reference, error))
     return false;
   NvidiaGpu gpu;
-  if (*reference || options->skip_gpu || options->skip_port || job->stage->is_hip ||
+  if (*reference || options->skip_gpu || options->skip_port || job->stage->survey.is_hip ||
       !nvidia_find_gpu(&gpu, NULL))
     return true;
   g_autoptr(GError) missing = NULL;
@@ -74,11 +74,12 @@ static bool find_reference(Job *job, Reference **reference, GError **error) {
   return true;
 }
 
-static GStrv port_environment(const Reference *reference, GError **error) {
+static GStrv port_environment(const Reference *reference, bool poison, GError **error) {
   g_autoptr(GStrvBuilder) environment = g_strv_builder_new();
   if (!vgpu_environment(environment, error)) return NULL;
   // For a command that runs make, which must find the port built and not build it for CUDA.
   environment_add(environment, "HIP", "1");
+  if (!poison) environment_add(environment, VGPU_POISON_VARIABLE, "0");
   if (reference && reference->device_count > 0)
     environment_add(environment, VGPU_DEVICES_VARIABLE, "%d",
                     MIN(reference->device_count, VGPU_DEVICE_LIMIT));
@@ -111,7 +112,7 @@ static Trial *run_likeliest(Job *job, const Build *build, const Reference *refer
 }
 
 static Trial *run_port(Job *job, const Build *build, const Reference *reference, GError **error) {
-  g_auto(GStrv) entries = port_environment(reference, error);
+  g_auto(GStrv) entries = port_environment(reference, !job->options->skip_poison, error);
   if (!entries) return NULL;
   const char *const *environment = (const char *const *)entries;
   if (!reference || (!reference->transfers && job->options->command))
@@ -119,6 +120,27 @@ static Trial *run_port(Job *job, const Build *build, const Reference *reference,
   if (!reference->transfers) return run_likeliest(job, build, reference, environment, error);
   return job_run(job, build, NULL, (const char *const *)reference->arguments, environment, true,
                  error);
+}
+
+// A wrong result is often no fault of the port, but of a program that counts on fresh memory being
+// zero, as it usually is on a GPU. A second run without the poison tells.
+static void look_for_reliance_on_zeros(Job *job, const Build *build, const Reference *reference) {
+  VerdictKind kind = job->verdict->kind;
+  if (job->options->skip_poison || kind < VERDICT_MISMATCH || kind > VERDICT_FAULT) return;
+  VerifyOptions options = *job->options;
+  options.skip_poison = true;
+  g_autoptr(Report) unshown = report_new("verify");
+  Verdict verdict = {0};
+  Job again = {&options, job->stage, unshown, &verdict, job->deadline};
+  g_autoptr(Trial) trial = run_port(&again, build, reference, NULL);
+  if (!trial) return;
+  judge_trial(&again, trial, reference);
+  g_free(verdict.evidence);
+  if (verdict.kind >= VERDICT_MISMATCH) return;
+  job_fail(job, kind, "unwritten-memory", job_place(job),
+           "the program reads device memory that it never wrote: the failure goes away when fresh "
+           "memory is zero, which neither CUDA nor HIP promises. Set it, or give --no-poison");
+  job_add_evidence(job, " It does not fail when fresh device memory is zero.");
 }
 
 bool verify_path(const char *path, const VerifyOptions *options, Report *report, Verdict *verdict,
@@ -132,8 +154,10 @@ bool verify_path(const char *path, const VerifyOptions *options, Report *report,
   if (!job_build(&job, VENDOR_AMD, "gfx942", &build, error)) return false;
   if (!build.programs) return true;
   g_autoptr(Trial) trial = run_port(&job, &build, reference, error);
-  if (trial) judge_trial(&job, trial, reference);
-  return trial;
+  if (!trial) return false;
+  judge_trial(&job, trial, reference);
+  look_for_reliance_on_zeros(&job, &build, reference);
+  return true;
 }
 
 bool verify_record(const char *path, const char *output, const VerifyOptions *options,

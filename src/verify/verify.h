@@ -10,12 +10,13 @@ typedef struct {
   const char *program;          // Which of a project's programs to run, or NULL.
   const char *const *command;   // Run in place of a program, or NULL.
   const char *const *arguments; // For the program. NULL-terminated, as are `command` and `flags`.
-  const char *const *flags;     // For compiling a single file, spelled as for nvcc.
+  const char *const *flags;     // nvcc's for a single file, and make's or CMake's for a project.
   const char *keep;             // A folder to work in and leave behind, or NULL.
   MatchRules rules;
   bool skip_port;   // The source is HIP already.
   bool skip_gpu;    // Do not use an NVIDIA GPU as the reference.
   bool skip_copies; // Compare a recording's status and output alone.
+  bool skip_poison; // Leave fresh device memory zeroed.
   double timeout;   // Seconds for the whole of one path. 0 is no limit.
 } VerifyOptions;
 

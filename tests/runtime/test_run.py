@@ -9,6 +9,7 @@ import unittest
 from pathlib import Path
 
 from support import ROOT, WAVEPORT, FolderTest, run, waveport
+from support.rocm import hipcc, rocm_path
 
 PROGRAMS = Path(__file__).parent / "programs"
 LIBRARIES = WAVEPORT.parent / "lib"
@@ -17,18 +18,9 @@ unittest.addModuleCleanup(BUILT.cleanup)
 
 
 @functools.cache
-def rocm():
-    return Path(run(ROOT / "scripts" / "setup", "rocm").stdout.strip())
-
-
-def hipcc(*arguments):
-    run(rocm() / "bin" / "hipcc", *arguments, f"-L{LIBRARIES}")
-
-
-@functools.cache
 def api():
     program = Path(BUILT.name) / "api"
-    flags = ["--offload-arch=gfx942", "-O2", "-gline-tables-only", "--offload-compress"]
+    flags = [f"-L{LIBRARIES}", "-O2", "-gline-tables-only", "--offload-compress"]
     hipcc(*flags, PROGRAMS / "api.hip", "-o", program)
     return program
 
@@ -61,7 +53,7 @@ class Api(unittest.TestCase):
         self.assertRegex(errors, r"error: kernel reverse\(int\*\) was not launched.*65537 bytes")
 
     def test_declarations_agree_with_rocm(self):
-        includes = [f"-I{ROOT / 'src'}", f"-isystem{rocm() / 'include'}"]
+        includes = [f"-I{ROOT / 'src'}", f"-isystem{rocm_path() / 'include'}"]
         run("cc", "-fsyntax-only", "-D__HIP_PLATFORM_AMD__", *includes, PROGRAMS / "abi.c")
 
     def test_symbols_have_rocms_versions_and_nothing_else_is_exported(self):
@@ -123,13 +115,13 @@ class Command(FolderTest):
             "#include <hip/hip_runtime.h>\n__global__ void k() {}\n"
             "int main() { k<<<1, 1>>>(); return hipGetLastError() == hipErrorNoBinaryForGpu; }\n",
         )
-        hipcc("--offload-arch=gfx1100", source, "-o", self.folder / "other")
+        hipcc(source, f"-L{LIBRARIES}", "-o", self.folder / "other", arch="gfx1100")
         errors = waveport("run", "--", self.folder / "other", status=1).stderr
         self.assertRegex(errors, "for gfx1100.*--offload-arch=gfx942")
 
     def test_stand_in_libraries(self):
         program = self.folder / "libraries"
-        flags = ["-D__HIP_PLATFORM_AMD__", f"-isystem{rocm() / 'include'}", f"-L{LIBRARIES}"]
+        flags = ["-D__HIP_PLATFORM_AMD__", f"-isystem{rocm_path() / 'include'}", f"-L{LIBRARIES}"]
         libraries = ["-lhipblas", "-lhiprand", "-lrccl", "-lamdhip64", "-lm"]
         run("cc", *flags, PROGRAMS / "stand_ins.c", "-o", program, *libraries)
         self.assertEqual(waveport("run", "--", program).stderr.count("[stand-in]"), 3)
