@@ -122,8 +122,9 @@ class Command(FolderTest):
     def test_stand_in_libraries(self):
         program = self.folder / "libraries"
         flags = ["-D__HIP_PLATFORM_AMD__", f"-isystem{rocm_path() / 'include'}", f"-L{LIBRARIES}"]
-        libraries = ["-lhipblas", "-lhiprand", "-lrccl", "-lamdhip64", "-lm"]
+        libraries = ["-lhipblas", "-lhiprand", "-lrccl", "-lhiprtc", "-lamdhip64", "-lm"]
         run("cc", *flags, PROGRAMS / "stand_ins.c", "-o", program, *libraries)
-        self.assertEqual(waveport("run", "--", program).stderr.count("[stand-in]"), 3)
+        result = waveport("run", "--", program, env={"ROCM_PATH": str(rocm_path())})
+        self.assertEqual(result.stderr.count("[stand-in]"), 4)
         errors = waveport("run", "--", program, "host-pointer", status=1).stderr
         self.assertRegex(errors, "hipblasSscal writes 4 bytes.*not device memory")

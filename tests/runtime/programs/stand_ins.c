@@ -1,5 +1,6 @@
 // Calls the stand-in libraries through ROCm's own headers, and prints what it finds wrong.
 #include <hip/hip_runtime_api.h>
+#include <hip/hiprtc.h>
 #include <hipblas/hipblas.h>
 #include <math.h>
 #include <stdio.h>
@@ -87,9 +88,28 @@ static void collectives(void) {
          *got == 11);
 }
 
+static void runtime_compilation(void) {
+  const char *header = "#define FACTOR 3", *name = "deep/factor.h", *lowered = "";
+  const char *source = "#include \"deep/factor.h\"\n"
+                       "template <class T> __global__ void scale(T *x) { *x *= FACTOR + MORE; }";
+  static char code[1 << 16];
+  float *value = FLOATS(2);
+  hiprtcProgram program;
+  hipModule_t module;
+  hipFunction_t function;
+  EXPECT(!hiprtcCreateProgram(&program, source, "scale.cu", 1, &header, &name));
+  EXPECT(!hiprtcAddNameExpression(program, "scale<float>"));
+  EXPECT(!hiprtcCompileProgram(program, 1, (const char *[]){"-DMORE=1"}));
+  EXPECT(!hiprtcGetLoweredName(program, "scale<float>", &lowered) && !hiprtcGetCode(program, code));
+  EXPECT(!hipModuleLoadData(&module, code) && !hipModuleGetFunction(&function, module, lowered));
+  EXPECT(!hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&value}, NULL));
+  EXPECT(!hipDeviceSynchronize() && *value == 8 && !hiprtcDestroyProgram(&program));
+}
+
 int main(int argc, char **argv) {
   blas(argc > 1 && !strcmp(argv[1], "host-pointer"));
   random_numbers();
   collectives();
+  runtime_compilation();
   return failures != 0;
 }
