@@ -32,8 +32,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "overhead"
         source = ROOT / "bench" / "run_overhead.hip"
-        command = [f"{rocm}/bin/hipcc", "--offload-arch=gfx942", "-O3", source, "-o", program]
-        subprocess.run(command, check=True)
+        flags = ["--offload-arch=gfx942", "-O3"]
+        subprocess.run([f"{rocm}/bin/hipcc", *flags, source, "-o", program], check=True)
         start_up, _ = measure(program, 0, 1, runs=41)
         many, _ = measure(program, 0, LAUNCHES, runs=5)
         _, peak = measure(program, MEGABYTES, 1, runs=1)

@@ -191,7 +191,7 @@ static RtcResult compile_in(Program *program, const char *folder, int count, con
   if (!log) return RTC_INTERNAL_ERROR;
   bool written = write_sources(program, folder),
        compiled = written && run_hipcc(folder, fileno(log), count, options);
-  rewind(log);
+  fseek(log, 0, SEEK_SET);
   free(program->log);
   program->log = NULL;
   if (getdelim(&program->log, &(size_t){0}, '\0', log) < 0 && program->log) program->log[0] = '\0';

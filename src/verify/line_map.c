@@ -38,7 +38,7 @@ unsigned line_in_original(const char *original_path, const char *port_path, unsi
   g_auto(GStrv) rows = g_strsplit(hunks ? hunks + 1 : "", "\n", -1);
   unsigned before = 1, after = 1; // the next line of each file
   for (char **row = rows; *row && **row; row++) {
-    unsigned start = **row == '@' ? strtoul(strchr(*row, '+') + 1, NULL, 10) : after;
+    unsigned start = **row == '@' ? strtoul(*row + strcspn(*row, "+"), NULL, 10) : after;
     if (start > line) break;
     before += start - after;
     after = start;

@@ -84,7 +84,7 @@ static bool read_recording(Reference *recording, GBytes *file, GError **error) {
   json_auto_t *header = end ? json_loadb(json, end - json, 0, NULL) : NULL;
   json_t *arguments;
   json_int_t sizes[PARTS];
-  if (json_unpack(header, "{ss si ss so si s[III] ss}", "device", &device, "device_count",
+  if (!end || json_unpack(header, "{ss si ss so si s[III] ss}", "device", &device, "device_count",
                   &recording->device_count, "sources", &digest, "arguments", &arguments, "status",
                   &recording->status, "sizes", &sizes[0], &sizes[1], &sizes[2], "checksum",
                   &checksum) != 0)

@@ -11,7 +11,7 @@ from pathlib import Path
 from support import ROOT, WAVEPORT, FolderTest, run, waveport
 from support.rocm import hipcc, rocm_path
 
-PROGRAMS = Path(__file__).parent / "programs"
+PROGRAMS = Path(__file__).parent / "fixtures"
 LIBRARIES = WAVEPORT.parent / "lib"
 BUILT = tempfile.TemporaryDirectory()
 unittest.addModuleCleanup(BUILT.cleanup)

@@ -172,7 +172,7 @@ class Recordings(VerifyTest):
         runtime = """
             #include <string.h>
             int cudaMemcpy(void *to, const void *from, size_t n) { memcpy(to, from, n); return 0; }
-            int cudaPointerGetAttributes(int *type, int *p) { *type = p[1] == 77 ? 2 : 0; return 0; }
+            int cudaPointerGetAttributes(int *type, int *p) { *type = 2*(p[1] == 77); return 0; }
             int cudaStreamIsCapturing(void) { return 0; }
             int cudaStreamSynchronize(void) { return 0; }
         """

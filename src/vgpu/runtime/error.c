@@ -15,9 +15,7 @@ static const ErrorRow errors[] = {
 #undef ERROR
 };
 
-static _Thread_local HipError last_error;
-
-HipError error_raise(HipError error) { return last_error = error; }
+_Thread_local HipError error_last;
 
 HipError error_unimplemented(const char *what) {
   notice(NOTICE_ERROR, "not-implemented", NULL,
@@ -31,11 +29,11 @@ static const ErrorRow *find_error(HipError code) {
   return find_error(HIP_UNKNOWN);
 }
 
-HipError hipPeekAtLastError(void) { return last_error; }
+HipError hipPeekAtLastError(void) { return error_last; }
 
 HipError hipGetLastError(void) {
-  HipError error = last_error;
-  last_error = HIP_OK;
+  HipError error = error_last;
+  error_last = HIP_OK;
   return error;
 }
 

@@ -4,8 +4,10 @@
 
 #include "vgpu/runtime/abi.h"
 
+extern _Thread_local HipError error_last;
+
 // Records `error` for hipGetLastError and returns it.
-HipError error_raise(HipError error);
+static inline HipError error_raise(HipError error) { return error_last = error; }
 
 #define REQUIRE(condition, error)                                                                  \
   do {                                                                                             \
