@@ -121,7 +121,7 @@ static bool read_number(const char *end, Token *token) {
 
 static Token next_token(Span *rest) {
   while (g_ascii_isspace(peek(rest->start, rest->end))) rest->start++;
-  Token token = {.text = {rest->start, rest->start}};
+  Token token = {.text = {rest->start, rest->start, 0}};
   if (rest->start == rest->end) return token;
   if (!read_number(rest->end, &token)) {
     token.kind = TOKEN_TEXT;
