@@ -1,6 +1,6 @@
 // The part of HIP's binary interface that the runtime uses. It is declared here so that the library
-// builds with no ROCm installed, and tests/runtime/fixtures/abi.c holds it against ROCm's own headers.
-// Structures keep HIP's field names. HIP's enumerations are passed as int.
+// builds with no ROCm installed, and tests/runtime/fixtures/abi.c holds it against ROCm's own
+// headers. Structures keep HIP's field names. HIP's enumerations are passed as int.
 #pragma once
 
 #include <stdbool.h>

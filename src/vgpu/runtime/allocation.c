@@ -22,6 +22,7 @@ static const struct {
     [ALLOCATION_GRAPH] = {.on_device = true, .poisoned = true, .freeable = true},
     [ALLOCATION_HEAP] = {.on_device = true, .poisoned = true},
     [ALLOCATION_MAPPED] = {.on_device = true},
+    [ALLOCATION_IMPORTED] = {.on_device = true},
     [ALLOCATION_IMAGE] = {.on_device = true},
     [ALLOCATION_MANAGED] = {.host_visible = true, .freeable = true},
     [ALLOCATION_VARIABLE] = {.host_visible = true},

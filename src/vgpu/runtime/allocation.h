@@ -13,6 +13,7 @@ typedef enum {
   ALLOCATION_GRAPH,      // an allocation node's, which keeps its address from launch to launch
   ALLOCATION_HEAP,       // what device malloc asked the host for
   ALLOCATION_MAPPED,     // hipMemMap
+  ALLOCATION_IMPORTED,   // another process's
   ALLOCATION_IMAGE,      // a loaded code object, with its variables
   ALLOCATION_MANAGED,    // hipMallocManaged
   ALLOCATION_VARIABLE,   // a __managed__ variable

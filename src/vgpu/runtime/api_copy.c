@@ -107,6 +107,15 @@ CALL_PAIR(hipMemsetD16, make_fill, (void *to, uint16_t value, size_t count),
 CALL_PAIR(hipMemsetD32, make_fill, (void *to, int value, size_t count), (to, 0, value, 4, count, 1))
 CALL_PAIR(hipMemset2D, make_fill, (void *to, size_t pitch, int value, size_t width, size_t height),
           (to, pitch, value, 1, width, height))
+CALL_PAIR(hipMemsetD2D8, make_fill,
+          (void *to, size_t pitch, uint8_t value, size_t width, size_t height),
+          (to, pitch, value, 1, width, height))
+CALL_PAIR(hipMemsetD2D16, make_fill,
+          (void *to, size_t pitch, uint16_t value, size_t width, size_t height),
+          (to, pitch, value, 2, width, height))
+CALL_PAIR(hipMemsetD2D32, make_fill,
+          (void *to, size_t pitch, uint32_t value, size_t width, size_t height),
+          (to, pitch, value, 4, width, height))
 CALL_PAIR(hipMemset3D, make_fill_3d, (HipPitchedPtr to, int value, HipExtent extent),
           (to, value, extent))
 // clang-format on

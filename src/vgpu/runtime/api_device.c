@@ -223,6 +223,10 @@ HipError hipGetProcAddress(const char *name, void **function, int version, uint6
   return HIP_OK;
 }
 
+// ROCm has no more of these than this.
+HipError hipProfilerStart(void) { return error_raise(HIP_NOT_SUPPORTED); }
+SAME_AS(hipProfilerStart, hipProfilerStop);
+
 HipChannelFormat hipCreateChannelDesc(int x, int y, int z, int w, int kind) {
   return (HipChannelFormat){x, y, z, w, kind};
 }

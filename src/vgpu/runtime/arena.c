@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
   GRANULE = 256,
@@ -23,6 +24,7 @@ struct Region {
   size_t mapped;
   uintptr_t next, end; // what is left to cut
   size_t users;
+  int file; // -1 unless it is shared
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -44,12 +46,14 @@ static Region *map_region(size_t size) {
   if (size >= HUGE_PAGE) madvise(mapping, mapped, MADV_HUGEPAGE);
   Region *region = must_allocate(sizeof *region);
   uintptr_t start = (uintptr_t)mapping + ARENA_SLACK;
-  *region = (Region){.mapping = mapping, .mapped = mapped, .next = start, .end = start + size};
+  *region = (Region){
+      .mapping = mapping, .mapped = mapped, .next = start, .end = start + size, .file = -1};
   return region;
 }
 
 static void unmap_region(Region *region) {
   munmap(region->mapping, region->mapped);
+  if (region->file >= 0) close(region->file);
   free(region);
 }
 
@@ -87,6 +91,26 @@ void *arena_take(unsigned group, size_t size, size_t alignment, Region **region)
 void arena_give_back(Region *region) {
   LOCK_SCOPE(&lock);
   drop_user(region);
+}
+
+static bool move_to_file(const Region *region, int file) {
+  for (size_t done = 0; done < region->mapped;) {
+    ssize_t written = write(file, region->mapping + done, region->mapped - done);
+    if (written <= 0) return false;
+    done += written;
+  }
+  return mmap(region->mapping, region->mapped, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
+              0) != MAP_FAILED;
+}
+
+int arena_share(Region *region, const void *block, size_t *offset) {
+  LOCK_SCOPE(&lock);
+  *offset = (const char *)block - region->mapping;
+  if (region->file >= 0) return region->file;
+  int file = memfd_create("waveport", MFD_CLOEXEC);
+  if (file < 0 || move_to_file(region, file)) return region->file = file;
+  close(file);
+  return -1;
 }
 
 bool arena_spans(uintptr_t address) { return address >= FIRST_ADDRESS && address < LAST_ADDRESS; }

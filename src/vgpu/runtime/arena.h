@@ -19,6 +19,10 @@ typedef struct Region Region;
 void *arena_take(unsigned group, size_t size, size_t alignment, Region **region);
 void arena_give_back(Region *region);
 
+// Moves the region into a file that another process can map, and gives `block`'s place in it.
+// Returns the descriptor, which the region owns, or -1. Nothing may be using the region meanwhile.
+int arena_share(Region *region, const void *block, size_t *offset);
+
 // Whether `address` is in the part of the address space that blocks come from.
 bool arena_spans(uintptr_t address);
 

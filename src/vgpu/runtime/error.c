@@ -4,6 +4,8 @@
 
 #include "vgpu/runtime/notice.h"
 
+#include <string.h>
+
 typedef struct {
   HipError code;
   const char *name, *text;
@@ -18,8 +20,10 @@ static const ErrorRow errors[] = {
 _Thread_local HipError error_last;
 
 HipError error_unimplemented(const char *what) {
+  bool needs_images = strstr(what, "Array") || strstr(what, "Tex") || strstr(what, "Surface");
   notice(NOTICE_ERROR, "not-implemented", NULL,
-         "the virtual GPU does not implement %s, so the call returns hipErrorNotSupported", what);
+         "the virtual GPU does not implement %s, so the call returns hipErrorNotSupported%s", what,
+         needs_images ? ", as on a real gfx942, which has no textures" : "");
   return error_raise(HIP_NOT_SUPPORTED);
 }
 

@@ -272,6 +272,16 @@ static bool has_work_up_to(unsigned devices, uint64_t serial) {
   return false;
 }
 
+// A child of fork has none of its parent's threads, and must not wait for their work.
+static void forget_work(void) {
+  pthread_mutex_init(&lock, NULL);
+  busy.count = 0;
+}
+
+__attribute__((constructor)) static void prepare_for_fork(void) {
+  pthread_atfork(NULL, NULL, forget_work);
+}
+
 // A callback that calls exit comes here, and must not wait for itself.
 static void wait_for_devices(unsigned devices) {
   pthread_mutex_lock(&lock);
@@ -283,6 +293,9 @@ static void wait_for_devices(unsigned devices) {
 
 void stream_wait_for_device(int device) { wait_for_devices(1u << device); }
 void stream_wait_for_all(void) { wait_for_devices(~0u); }
+
+// A program that loaded only modules has no fat binary whose unregistering would do this.
+__attribute__((destructor)) static void finish_at_exit(void) { stream_wait_for_all(); }
 
 Event event_read(const Event *event) {
   LOCK_SCOPE(&lock);
