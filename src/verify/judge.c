@@ -35,6 +35,21 @@ static const Finding *report_journal(Job *job, GBytes *journal, GString *stand_i
   return first_error;
 }
 
+// A function that a stand-in library lacks is reported by the dynamic linker, at its first call.
+static void report_missing_function(Job *job, const Trial *trial) {
+  enum { LINKER_STATUS = 127 };
+  static const char phrase[] = "undefined symbol: ";
+  size_t size;
+  const char *bytes = g_bytes_get_data(trial->err, &size);
+  const char *found =
+      trial->status == LINKER_STATUS && size ? g_strrstr_len(bytes, size, phrase) : NULL;
+  if (!found) return;
+  g_autofree char *name = g_strndup(found + strlen(phrase), bytes + size - found - strlen(phrase));
+  name[strcspn(name, ",\n")] = '\0';
+  job_fail(job, VERDICT_FAULT, "not-implemented", job_place(job),
+           "no library on the virtual GPU implements %s", name);
+}
+
 static bool varies_only_in_order(const Reference *reference, MatchRules rules) {
   g_auto(OutputMatch) in_order = {0}, sorted = {0};
   if (!reference->repeated_out) return false;
@@ -182,8 +197,10 @@ static void judge_by_own_word(Job *job, const Trial *trial) {
 void judge_trial(Job *job, const Trial *trial, const Reference *reference) {
   g_autoptr(GString) stand_ins = g_string_new(NULL);
   const Finding *fault = report_journal(job, trial->journal, stand_ins);
-  if (fault)
-    job_conclude(job, VERDICT_FAULT, "On the virtual GPU, %s.", fault->message);
+  if (fault) job_conclude(job, VERDICT_FAULT, "On the virtual GPU, %s.", fault->message);
+  report_missing_function(job, trial);
+  if (job->verdict->evidence)
+    job_show_tail(job, "stdout", "End of its output", trial->out);
   else if (trial->timed_out)
     job_fail(job, VERDICT_TIMEOUT, "time-limit", job_place(job),
              "the program did not end within the time limit of %g s: give it a smaller input, or "
