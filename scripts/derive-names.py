@@ -18,20 +18,22 @@ from pathlib import Path
 LIBRARIES = [
     ("runtime", r"cuda[A-Z]|make_cuda|CUDA_[RC]_\d|libraryPropertyType|CUDART_CB",
      "cuda_runtime.h cuda_profiler_api.h library_types.h"),
-    ("driver", r"cu[A-Z]|CU[a-z]|CU_|CUDA_|cuuint|CUG", "cuda.h"),
-    ("nvrtc", r"nvrtc|NVRTC_", "nvrtc.h"),
+    ("driver", r"cu[A-Z]|CU[a-z]|CU_|CUDA_|cuuint|CUG|CUDAContext", "cuda.h"),
+    ("nvrtc", r"_?nvrtc|NVRTC_", "nvrtc.h"),
     ("cublas", r"cublas|CUBLAS", "cublas_v2.h cublasLt.h cublasXt.h"),
     ("cufft", r"cufft|CUFFT_", "cufft.h cufftXt.h"),
     ("curand", r"curand|CURAND_", "curand.h curand_kernel.h curand_mtgp32_host.h"),
-    ("cusparse", r"cusparse|CUSPARSE_|(bsr|csr|prune)\w*Info_t$", "cusparse.h"),
-    ("cusolver", r"cusolver|CUSOLVER_|\w+jInfo_t$", "cusolverDn.h cusolverSp.h cusolverRf.h"),
+    ("cusparse", r"cusparse|CUSPARSE_|(bsr|csr|prune)\w*Info(_t)?$", "cusparse.h"),
+    ("cusolver", r"cusolver(?!_int)|CUSOLVER|\w+jInfo_t$", "cusolverDn.h cusolverSp.h cusolverRf.h"),
     ("nccl", r"nccl[A-Z]|NCCL_", "nccl.h"),
 ]  # fmt: skip
-HIP_HEADERS = """hip/hip_runtime.h hip/hiprtc.h hipblas/hipblas.h hipblaslt/hipblaslt.h
+HIP_HEADERS = """hip/hip_runtime.h hip/hiprtc.h hip/hip_gl_interop.h
+    hipblas/hipblas.h hipblaslt/hipblaslt.h
     hipfft/hipfft.h hipfft/hipfftXt.h hiprand/hiprand.h hiprand/hiprand_kernel.h
     hiprand/hiprand_mtgp32_host.h hipsparse/hipsparse.h hipsolver/hipsolver.h rccl/rccl.h"""
 RESPELLINGS = [
-    (r"^(make_)?cuda", r"\1hip"), (r"^CUDA_(?=[RC]_\d)", "HIP_"), (r"^nvrtc", "hiprtc"),
+    (r"^(make_)?cuda", r"\1hip"), (r"^cudaDevAttr", "hipDeviceAttribute"),
+    (r"^CUDA_(?=[RC]_\d)", "HIP_"), (r"^nvrtc", "hiprtc"),
     (r"^NVRTC", "HIPRTC"), (r"^cu(?=blas|fft|rand|sparse|solver)", "hip"),
     (r"^CU(?=BLAS|FFT|RAND|SPARSE|SOLVER)", "HIP"), (r"^(?=nccl|NCCL)", ""),
 ]  # fmt: skip
@@ -78,7 +80,8 @@ def declared_in_hip(rocm: Path, names: list[str]) -> set[str]:
 
 def candidates(name: str, hipify: dict[str, str]) -> list[str]:
     regular = [re.sub(old, new, name) for old, new in RESPELLINGS if re.match(old, name)]
-    return [hipify[name], *regular] if name in hipify else regular
+    found = [hipify[name], *regular] if name in hipify else regular
+    return found + [target.replace("Multiprocessor", "MultiProcessor") for target in found]
 
 
 def row(name: str, target: str | None, library: str) -> str:
@@ -100,8 +103,8 @@ def main() -> None:
     seen: set[str] = set()
     for library, pattern, headers in LIBRARIES:
         # hipify-perl also knows the names that older CUDA releases had.
-        found = cuda_names(cuda, headers) | set(hipify)
-        names = {name for name in found if re.match(pattern, name) and not NOT_API.search(name)}
+        declared = {name for name in cuda_names(cuda, headers) if not NOT_API.search(name)}
+        names = {name for name in declared | set(hipify) if re.match(pattern, name)}
         by_library[library] = sorted(names - seen)
         seen |= names
     exist = declared_in_hip(rocm, sorted({t for name in seen for t in candidates(name, hipify)}))
@@ -110,7 +113,9 @@ def main() -> None:
     for rank, (library, listed) in enumerate(by_library.items()):
         targets = [next((t for t in candidates(n, hipify) if t in exist), None) for n in listed]
         rows = [row(name, target, library) for name, target in zip(listed, targets, strict=True)]
-        heading = "# Written by scripts/derive-names.py. To change a row, add one to another file.\n"
+        heading = (
+            "# Written by scripts/derive-names.py. To change a row, add one to another file.\n"
+        )
         (folder / f"api_{rank}_{library}.tsv").write_text(heading + "".join(rows))
         print(f"{library}: {len(rows)} names, {targets.count(None)} with no equivalent")
 

@@ -87,12 +87,17 @@ static void respell(PortUnit *unit, const Token *name, const NameRow *row) {
     edits_replace(unit->edits, (Span){name, name + 1}, row->target.text);
 }
 
+// Advice on a wrapper says what a plain rename would have got wrong. On a name that is only
+// renamed, it says what does differ.
 static void explain(PortUnit *unit, const Token *at, const NameRow *row, Usage *usage) {
-  if (usage->explained || !row->advice || unit->state->tree->options->mode != PORT_AUDIT) return;
+  if (usage->explained || !row->advice) return;
   usage->explained = true;
-  port_report(unit, at, SEVERITY_NOTE, "changes-meaning",
-              "%s would not keep its meaning if only renamed, so the port replaces it. %s",
-              row->cuda.text, row->advice);
+  if (row->kind == NAME_API || row->kind == NAME_SAME)
+    port_report(unit, at, SEVERITY_WARNING, "differs", "%s: %s", row->cuda.text, row->advice);
+  else if (unit->state->tree->options->mode == PORT_AUDIT)
+    port_report(unit, at, SEVERITY_NOTE, "changes-meaning",
+                "%s would not keep its meaning if only renamed, so the port replaces it. %s",
+                row->cuda.text, row->advice);
 }
 
 static void account(PortUnit *unit, const Token *at, const NameRow *row, Usage *usage) {

@@ -53,33 +53,77 @@ static bool starts_like_api(const Token *first) {
   return false;
 }
 
-static void follow_chain(PortUnit *unit, const Macro *macro, Span chain) {
-  g_autoptr(GHashTable) done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  bool literal_start = macro_parameter_index(macro, chain.begin) < 0;
-  if (literal_start && !starts_like_api(chain.begin)) return;
-  const GPtrArray *users = literal_start ? port_includers(unit) : NULL;
-  for (unsigned i = 0; i <= (users ? users->len : 0); i++) {
-    const Source *user = i ? users->pdata[i - 1] : unit->source;
-    for (const Token *token = user->tokens.begin; token < user->tokens.end; token++) {
-      if (!token_equal(token, macro->name) || token == macro->name || !token_is(token + 1, "("))
-        continue;
-      g_autofree char *name = form_name(macro, chain, user, token + 1);
-      use_name(unit, i ? chain.begin : token, name, done);
+// The name of each call in a source to one of the unit's macros that paste.
+static GPtrArray *find_calls(const Source *user, GHashTable *pasting_macros) {
+  GPtrArray *calls = g_ptr_array_new();
+  for (const Token *token = user->tokens.begin; token < user->tokens.end; token++)
+    if (token->kind == TOKEN_NAME && token_is(token + 1, "(") && !token_is(token - 1, "define") &&
+        g_hash_table_contains(pasting_macros, token))
+      g_ptr_array_add(calls, (void *)token);
+  return calls;
+}
+
+typedef struct {
+  const Macro *macro;
+  Span pieces;
+  bool called;
+} Chain;
+
+static void follow_calls(PortUnit *unit, const Source *user, GHashTable *chains, GHashTable *done) {
+  g_autoptr(GPtrArray) calls = find_calls(user, chains);
+  for (unsigned i = 0; i < calls->len; i++) {
+    const Token *call = calls->pdata[i];
+    GArray *list = g_hash_table_lookup(chains, call);
+    for (unsigned k = 0; k < list->len; k++) {
+      Chain *chain = &g_array_index(list, Chain, k);
+      g_autofree char *name = form_name(chain->macro, chain->pieces, user, call + 1);
+      use_name(unit, user == unit->source ? call : chain->pieces.begin, name, done);
+      chain->called = true;
     }
   }
-  if (g_hash_table_size(done)) return;
-  g_autofree char *any = form_name(macro, chain, NULL, NULL);
-  use_name(unit, chain.begin, any, done);
+}
+
+// Files the macro's chains under its name. Returns whether one of them starts like an API name.
+static bool collect_chains(const Macro *macro, GHashTable *chains) {
+  bool literal_api = false;
+  for (const Token *token = macro->body.begin; token < macro->body.end; token++) {
+    Chain chain = {macro, {token, token + 1}, false};
+    while (chain.pieces.end + 1 < macro->body.end && token_is(chain.pieces.end, "##"))
+      chain.pieces.end += 2;
+    if (chain.pieces.end > token + 1 && token->kind == TOKEN_NAME &&
+        (starts_like_api(token) || macro_parameter_index(macro, token) >= 0)) {
+      literal_api |= starts_like_api(token);
+      if (!g_hash_table_contains(chains, macro->name))
+        g_hash_table_insert(chains, (void *)macro->name, g_array_new(false, false, sizeof(Chain)));
+      g_array_append_val(g_hash_table_lookup(chains, macro->name), chain);
+    }
+    token = chain.pieces.end - 1;
+  }
+  return literal_api;
 }
 
 void pass_pasting(PortUnit *unit) {
-  for (unsigned i = 0; i < unit->source->macros->len; i++) {
-    const Macro *macro = &g_array_index(unit->source->macros, Macro, i);
-    for (const Token *token = macro->body.begin; token < macro->body.end; token++) {
-      Span chain = {token, token + 1};
-      while (chain.end + 1 < macro->body.end && token_is(chain.end, "##")) chain.end += 2;
-      if (chain.end > token + 1 && token->kind == TOKEN_NAME) follow_chain(unit, macro, chain);
-      token = chain.end - 1;
+  g_autoptr(GHashTable) chains =
+      g_hash_table_new_full(token_hash, token_hash_equal, NULL, (GDestroyNotify)g_array_unref);
+  const GArray *macros = unit->source->macros;
+  bool literal_api = false;
+  for (unsigned i = 0; i < macros->len; i++)
+    literal_api |= collect_chains(&g_array_index(macros, Macro, i), chains);
+  if (!g_hash_table_size(chains)) return;
+
+  g_autoptr(GHashTable) done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  follow_calls(unit, unit->source, chains, done);
+  if (!literal_api) return;
+  const GPtrArray *users = port_includers(unit);
+  for (unsigned i = 0; i < users->len; i++) follow_calls(unit, users->pdata[i], chains, done);
+
+  // A macro that nothing in the tree calls could form any name that fits.
+  for (unsigned i = 0; i < macros->len; i++) {
+    GArray *list = g_hash_table_lookup(chains, g_array_index(macros, Macro, i).name);
+    for (unsigned k = 0; list && k < list->len; k++) {
+      const Chain *chain = &g_array_index(list, Chain, k);
+      g_autofree char *any = form_name(chain->macro, chain->pieces, NULL, NULL);
+      if (!chain->called) use_name(unit, chain->pieces.begin, any, done);
     }
   }
 }

@@ -9,12 +9,14 @@ enum { MAX_ANGLE_TOKENS = 256 };
 static const Token nowhere[] = {END_MARKER, END_MARKER, END_MARKER, END_MARKER, END_MARKER,
                                 END_MARKER, END_MARKER, END_MARKER, END_MARKER};
 
-bool token_in(const Token *token, const char *words) {
-  if (!token->length) return false;
-  for (const char *word = words; (word = strchr(word, *token->text)); word++)
-    if ((word == words || word[-1] == ' ') && strncmp(word, token->text, token->length) == 0 &&
-        (word[token->length] == ' ' || !word[token->length]))
-      return true;
+bool token_search_words(const Token *token, const char *words) {
+  char first = *token->text;
+  for (const char *word = words; *word; word++) {
+    if (*word != first || (word > words && word[-1] != ' ')) continue;
+    uint32_t same = 1;
+    while (same < token->length && word[same] == token->text[same]) same++;
+    if (same == token->length && (word[same] == ' ' || !word[same])) return true;
+  }
   return false;
 }
 

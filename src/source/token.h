@@ -48,7 +48,18 @@ static inline bool token_starts_with(const Token *token, const char *prefix) {
 }
 
 // Whether the token is one of the space-separated words.
-bool token_in(const Token *token, const char *words);
+bool token_search_words(const Token *token, const char *words);
+static inline bool token_in(const Token *token, const char *words) {
+  // A short literal list costs a few compares: most tokens start with none of its characters.
+  if (__builtin_constant_p(strlen(words)) && strlen(words) <= 24) {
+    bool possible = false;
+#pragma GCC unroll 24
+    for (size_t i = 0; i < strlen(words); i++)
+      possible |= (i == 0 || words[i - 1] == ' ') && words[i] == *token->text;
+    if (!possible) return false;
+  }
+  return token->length && token_search_words(token, words);
+}
 
 // The other bracket of a pair: () [] {} <<<>>>. NULL for other tokens and unmatched brackets.
 static inline const Token *token_match(const Token *token) {

@@ -2,6 +2,28 @@
 // hint.
 #pragma once
 
+#define CUDART_CB
+#define CUDA_CB
+
+typedef int cusolver_int_t;
+enum {
+  cudaSharedmemCarveoutDefault = -1,
+  cudaSharedmemCarveoutMaxL1,
+  cudaSharedmemCarveoutMaxShared = 100
+};
+enum { cudaGraphicsMapFlagsNone, cudaGraphicsMapFlagsReadOnly, cudaGraphicsMapFlagsWriteDiscard };
+
+// Limits that only tune NVIDIA's L2 cache are accepted and ignored, like the size of printf's
+// buffer.
+#define cudaLimitMaxL2FetchGranularity hipLimitPrintfFifoSize
+#define cudaLimitPersistingL2CacheSize hipLimitPrintfFifoSize
+static inline hipError_t cudaCtxResetPersistingL2Cache(void) { return hipSuccess; }
+
+typedef struct {
+  hipGraphExecUpdateResult result;
+  hipGraphNode_t errorNode, errorFromNode;
+} cudaGraphExecUpdateResultInfo;
+
 // ROCm's profilers are started from outside the program.
 static inline hipError_t wp_hipProfilerStart(void) { return hipSuccess; }
 static inline hipError_t wp_hipProfilerStop(void) { return hipSuccess; }
@@ -26,6 +48,12 @@ inline hipError_t hipEventCreate(hipEvent_t *event, unsigned flags) {
 inline hipError_t hipGraphInstantiate(hipGraphExec_t *instance, hipGraph_t graph,
                                       unsigned long long flags = 0) {
   return hipGraphInstantiateWithFlags(instance, graph, flags);
+}
+
+inline hipError_t hipGraphExecUpdate(hipGraphExec_t instance, hipGraph_t graph,
+                                     cudaGraphExecUpdateResultInfo *info) {
+  info->errorFromNode = nullptr;
+  return hipGraphExecUpdate(instance, graph, &info->errorNode, &info->result);
 }
 
 // CUDA 13 names a location where HIP takes a device's number.

@@ -1,0 +1,173 @@
+"""What the porter does to source text, and what it reports."""
+
+from support import FolderTest, needs_nvcc, report, run, waveport
+from support.rocm import hipcc, rocm_path, run_on_vgpu
+
+PORTABLE = '#include "waveport/portable.h"\n'
+
+
+class Rewrite(FolderTest):
+    def port(self, text, *options, status=0, name="a.cu"):
+        self.write(f"in/{name}", text)
+        self.out = self.folder / "out"
+        self.found = report("port", self.folder / "in", "-o", self.out, *options, status=status)
+        again = report("port", self.out, "--diff", *options, status=status)
+        self.assertEqual(again["diff"], "", "porting a port must change nothing")
+        return (self.out / name).read_bytes().decode("latin-1")
+
+    def findings(self, *severities):
+        return [
+            (f["rule"], f["line"]) for f in self.found["findings"] if f["severity"] in severities
+        ]
+
+    def output(self):
+        hipcc("-O1", "-Wall", "-Werror", self.out / "a.cu", "-o", self.folder / "a")
+        return run_on_vgpu(self.folder / "a").stdout
+
+    def test_comments_strings_and_bytes_survive(self):
+        text = (
+            b"\xef\xbb\xbf// caf\xe9 cudaMalloc\r\n#include <cstdio>\r\n"
+            b'auto s = R"x(cudaFree )" )x"; /* cudaFree */\r\n'
+            b'int f() {\treturn cudaFree("cudaFree\\"") + 1\'000; }'
+        )
+        expected = text.replace(b"#include", PORTABLE.encode()[:-1] + b"\r\n#include")
+        expected = expected.replace(b"return cudaFree", b"return hipFree")
+        self.assertEqual(self.port(text), expected.decode("latin-1"))
+
+    def test_cuda_names_keep_their_spelling(self):
+        text = "__global__ void k(int *p) { *p = __shfl_sync(~0u, *p, 1); }\nauto f = cudaFree;\n"
+        self.assertEqual(self.port(text, "--names", "cuda"), PORTABLE + text)
+        self.assertIn("#define cudaFree hipFree", (self.out / "waveport/names.h").read_text())
+
+    def test_include_goes_inside_the_guard_and_above_leading_comments(self):
+        text = "// Licence\n#ifndef A_H\n#define A_H\n\n// Frees.\nauto f = cudaFree;\n#endif\n"
+        ported = self.port(text, name="a.h")
+        self.assertIn("#define A_H\n" + PORTABLE + "\n// Frees.\n", ported)
+
+    def test_the_projects_own_names_are_not_api(self):
+        self.write("in/own.h", "#define cudaMalloc(p, n) my_malloc(p, n)\nint cudaInitDevice();\n")
+        body = (
+            "struct S { int warpSize; int get() { return warpSize; } };\n"
+            "int f(S s, int *p) { cudaMalloc(&p, 4); return s.warpSize + cudaInitDevice(); }\n"
+            "int g(int warpSize) { return warpSize; }\n"
+        )
+        ported = self.port(f'#include "own.h"\n{body}__device__ int h() {{ return warpSize; }}\n')
+        self.assertIn(body, ported)
+        self.assertIn("h() { return wp_warpSize; }", ported)
+        self.assertEqual(self.findings("error", "warning"), [])
+
+    def test_names_that_share_a_hip_name_map_back_to_their_own(self):
+        ported = self.port(
+            "#include <cuda.h>\nvoid f() { cudaFree(0); cuMemFree(0); cuInit(0); }\n"
+        )
+        self.assertIn("hipFree(0); cuMemFree(0); hipInit(0);", ported)
+        names = (self.out / "waveport/names.h").read_text()
+        for line in ["cuMemFree hipFree", "hipFree cudaFree", "hipInit cuInit"]:
+            self.assertIn(f"#define {line}\n", names)
+
+    def test_pasted_names_are_followed_into_other_files(self):
+        self.write("in/rt.h", "#define RT(call) cuda##call\n")
+        self.port('#include "rt.h"\nint main() { return RT(DeviceSynchronize)(); }\n')
+        self.assertEqual(self.output(), "")
+
+    def test_no_equivalent_is_an_error_with_a_guard(self):
+        text = "#define TAIL cudaStreamTailLaunch\nvoid f() {\n  cudaInitDevice(0, 0, 0);\n}\n"
+        self.port(text, status=1)
+        self.assertEqual(self.findings("error"), [("no-equivalent", 1), ("no-equivalent", 3)])
+        self.assertTrue(all(f["fix"] for f in self.found["findings"]))
+        failure = hipcc("-fsyntax-only", "--cuda-host-only", self.out / "a.cu", status=1)
+        self.assertIn("a.cu:4:3: error: cudaInitDevice has no HIP equivalent", failure.stderr)
+
+    def test_branches_that_amd_never_compiles_are_quiet(self):
+        self.port(
+            "#if CUDART_VERSION < 9000\nauto a = cudaInitDevice;\n#endif\n"
+            "#ifndef __HIP_PLATFORM_AMD__\nauto b = cudaInitDevice;\n#endif\n"
+            "#if 0\nit's cudaInitDevice\n#endif\n"
+        )
+        self.assertEqual(self.found["findings"], [])
+
+    def test_a_kernel_that_would_be_empty_traps(self):
+        self.port(
+            "__global__ void k(int *p) {\n#if __CUDA_ARCH__ >= 900\n  *p = 1;\n#endif\n}\n"
+            "__global__ void j(int *p) {\n  *p = 0;\n#if __CUDA_ARCH__ >= 900\n  ++*p;\n#endif\n}\n",
+            status=1,
+        )
+        self.assertEqual(self.findings("error"), [("arch-guard", 2)])
+        self.assertEqual(self.findings("warning"), [("arch-guard", 8)])
+        self.assertEqual((self.out / "a.cu").read_text().count("__builtin_trap"), 1)
+
+    def test_device_side_launches_are_refused(self):
+        self.port("__global__ void a() {}\n__global__ void b() { a<<<1, 1>>>(); }\n", status=1)
+        self.assertEqual(self.findings("error"), [("dynamic-parallelism", 2)])
+
+    PROGRAM = """#include <cstdio>
+#include <cuda_runtime.h>
+#include <nvtx3/nvToolsExt.h>
+template <class T> struct Box { static constexpr int one = 1; };
+template <int N> __global__ void __launch_bounds__(64, 2) k(int *p) {
+#if defined(CUDART_VERSION) && CUDART_VERSION >= 9000 && __CUDA_ARCH__ >= 700
+  *p += N;
+#else
+  *p = -1;
+#endif
+}
+int main() {
+  int *p, lanes;
+  nvtxRangePushA("all");
+  cudaDeviceProp properties;
+  cudaGetDeviceProperties(&properties, 0);
+  cudaDeviceGetAttribute(&lanes, cudaDevAttrWarpSize, 0);
+  cudaMallocManaged(&p, 4);
+  *p = 0;
+  k<1> < < <1, Box<Box<int>>::one> > >(p);
+  k<2><<<1,
+         1>>>(p);
+  void *arguments[] = {&p};
+  cudaLaunchKernel(k<4>, 1, 1, arguments);
+  cudaDeviceSynchronize();
+  nvtxRangePop();
+  printf("%d %d %d %d\\n", *p, lanes, properties.warpSize, properties.major);
+}
+"""
+
+    def test_launches_guards_and_queries_run(self):
+        self.port(self.PROGRAM)
+        self.assertEqual(self.output(), "7 32 32 8\n")
+
+    @needs_nvcc
+    def test_the_port_still_builds_with_nvcc(self):
+        self.port(self.PROGRAM)
+        run("nvcc", "-arch=sm_80", "-c", self.out / "a.cu", "-o", self.folder / "a.o")
+
+    def test_host_files_build_with_a_c_compiler(self):
+        self.port(
+            "#include <cuda_runtime.h>\nint lanes(void) {\n  struct cudaDeviceProp p;\n"
+            "  cudaProfilerStart();\n  cudaGetDeviceProperties(&p, 0);\n  return p.warpSize;\n}\n",
+            name="a.c",
+        )
+        run("cc", "-fsyntax-only", "-Werror", "-D__HIP_PLATFORM_AMD__", "-isystem",
+            rocm_path() / "include", self.out / "a.c")  # fmt: skip
+
+    def test_audit_orders_constructs_and_judges_kernels(self):
+        self.write("in/deep.cuh", "__device__ void deep() { cudaGridDependencySynchronize(); }\n")
+        self.write(
+            "in/a.cu",
+            '#include "deep.cuh"\n#include <cublas_v2.h>\n__device__ void mid() { deep(); }\n'
+            "__global__ void hard() { mid(); }\n"
+            "__global__ void easy(int *p) { *p = __ballot_sync(~0u, warpSize); }\n"
+            "__global__ void odd(int *p) { *p = 0;\n#if __CUDA_ARCH__ > 800\n++*p;\n#endif\n}\n"
+            "int main() { easy<<<1, 1>>>(0); cudaFree(0); }\n",
+        )
+        found = report("audit", self.folder / "in", status=1)
+        verdicts = {k["kernel"]: k["verdict"] for k in found["kernels"]}
+        self.assertEqual(verdicts, {"hard": "rewrite", "odd": "needs review", "easy": "mechanical"})
+        steps = [c["step"] for c in found["constructs"]]
+        self.assertEqual((steps, found["constructs"][-1]["name"]), (sorted(steps), "cublas_v2.h"))
+        self.assertIn(("changes-meaning", 5), [(f["rule"], f["line"]) for f in found["findings"]])
+
+    def test_audit_fits_one_screen(self):
+        kernel = "__global__ void k{0}() {{ k0<<<1, 1>>>(); cudaFree(0); __syncwarp(); }}\n"
+        self.write("in/a.cu", "#include <cufft.h>\n" + "".join(map(kernel.format, range(200))))
+        self.assertLessEqual(
+            len(waveport("audit", self.folder / "in", status=1).stdout.splitlines()), 24
+        )
