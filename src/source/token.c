@@ -84,12 +84,14 @@ const Token *token_statement_begin(const Token *token) {
 }
 
 const Token *token_statement_last(const Token *token) {
+  // A bracket that closes in another #if branch can close before the token.
+  const Token *start = token;
   for (token = outermost_in_statement(token);;) {
     if (token->to_match > 0) token = token_match(token);
     const Token *after = token_next(token);
     if (token_is(token, ";") || (token_is(token, "}") && ends_statement(token)) ||
         after->kind == TOKEN_END || token_is(after, "}"))
-      return token;
+      return MAX(token, start);
     token = after;
   }
 }
