@@ -1,1 +1,1 @@
-waveport_module(verify base report arch codeobj source toolchain)
+waveport_module(verify base report arch codeobj port source toolchain)

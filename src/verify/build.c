@@ -3,6 +3,7 @@
 #include "verify/job.h"
 
 #include "codeobj/codeobj.h"
+#include "port/port.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/project.h"
 
@@ -10,10 +11,30 @@
 
 enum { SHOWN_ERRORS = 10 };
 
+// What porting says of a file that was only copied along is no concern of this project's.
+static void take_port_findings(Job *job, const Report *ported) {
+  for (unsigned i = 0; i < ported->findings->len; i++) {
+    const Finding *found = ported->findings->pdata[i];
+    Place place = stage_user_place(job->stage, found->place);
+    g_autofree char *path = g_canonicalize_filename(place.file, NULL);
+    if (found->severity == SEVERITY_NOTE || !survey_uses(&job->stage->survey, path)) continue;
+    Finding *copy =
+        report_add(job->report, found->severity, found->rule, place, "%s", found->message);
+    copy->impact = found->impact;
+    copy->fix = g_strdup(found->fix);
+    copy->excerpt = g_strdup(found->excerpt);
+  }
+}
+
 static char *port_stage(Job *job, GError **error) {
   const Stage *stage = job->stage;
   if (job->options->skip_port || stage->survey.is_hip) return stage_duplicate(stage, "port", error);
-  return stage_duplicate(stage, "port", error); // PORT
+  g_autofree char *tree = g_build_filename(stage->folder, "port", NULL);
+  g_autoptr(Report) ported = report_new("port");
+  PortOptions options = {.mode = PORT_FOLDER, .output = tree, .quiet = true};
+  if (!port_run(stage->source, &options, ported, error)) return NULL;
+  take_port_findings(job, ported);
+  return g_steal_pointer(&tree);
 }
 
 // Paths among the flags are the user's, and must lead to the copy.

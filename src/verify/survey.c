@@ -3,6 +3,7 @@
 #include "verify/survey.h"
 
 #include "base/files.h"
+#include "port/build/build.h"
 #include "source/functions.h"
 
 typedef struct {
@@ -10,6 +11,8 @@ typedef struct {
   char *home;         // The project's folder, or the file's.
   bool single;        // A file, which runs in the user's own folder and so finds its data there.
   GPtrArray *folders; // Where else an #include may be found.
+  GQueue unread;      // Borrowed files that are used, and have yet to be scanned.
+  GString *build_text;
   GChecksum *digest;
   bool uses_hip, uses_cuda;
 } Scan;
@@ -24,13 +27,14 @@ static const struct {
     {"rccl.h", "-lrccl"},        {"hiprtc.h", "-lhiprtc"},
 };
 
-static bool build_kind(const char *p) {
-  return g_regex_match_simple("(?:[Mm]akefile[^/]*|CMakeLists.txt|\\.mk|\\.cmake)$", p, 0, 0);
-} // PORT
-
 bool path_is_within(const char *path, const char *folder) {
   size_t length = g_str_equal(folder, "/") ? 0 : strlen(folder);
   return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
+bool survey_uses(const Survey *survey, const char *path) {
+  return path_is_within(path, survey->pieces->pdata[0]) ||
+         g_hash_table_contains(survey->borrowed, path);
 }
 
 static void add_once(GPtrArray *texts, const char *text) {
@@ -47,6 +51,10 @@ static bool want(Scan *scan, const char *name, const char *folder) {
   // A folder above the project is only searched: all of it would be too much.
   if (is_folder && path_is_within(scan->home, path)) return true;
   GPtrArray *pieces = scan->survey->pieces;
+  if (!is_folder && !survey_uses(scan->survey, path)) {
+    g_hash_table_add(scan->survey->borrowed, g_strdup(path));
+    g_queue_push_tail(&scan->unread, g_strdup(path));
+  }
   for (unsigned i = 0; i < pieces->len; i++)
     if (path_is_within(path, pieces->pdata[i])) return true;
   g_ptr_array_add(pieces, g_steal_pointer(&path));
@@ -122,6 +130,7 @@ static void scan_source(Scan *scan, const Source *source, const char *folder) {
 static void scan_build_file(Scan *scan, const char *path, const char *folder) {
   g_autofree char *text = NULL;
   if (!g_file_get_contents(path, &text, NULL, NULL)) return;
+  g_string_append(scan->build_text, text);
   g_autoptr(GRegex) upwards =
       g_regex_new("(?:\\.\\./)*\\.\\.(?:/[\\w.+-]+)*", G_REGEX_RAW, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
@@ -146,16 +155,36 @@ static int builds_first(const void *left, const void *right) {
   return !build_kind(a->path) - !build_kind(b->path);
 }
 
-// Build files go first, since they name the folders in which includes are found. Those of another
-// project that is only borrowed from are not followed.
-static void scan_piece(Scan *scan, const char *piece, bool is_own) {
+// Build files go first, since they name the folders in which includes are found.
+static void scan_own(Scan *scan, const char *piece) {
   g_autoptr(FileTree) tree = file_tree_list(piece, NULL);
   if (tree) g_ptr_array_sort(tree->entries, builds_first);
   for (unsigned i = 0; tree && i < tree->entries->len; i++) {
-    const FileEntry *entry = tree->entries->pdata[i];
-    g_autofree char *path = file_tree_path(tree, entry->path);
-    bool followed = is_own || tree->single || !build_kind(path);
-    if (followed && g_file_test(path, G_FILE_TEST_IS_REGULAR)) scan_file(scan, path, is_own);
+    g_autofree char *path =
+        file_tree_path(tree, ((const FileEntry *)tree->entries->pdata[i])->path);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) scan_file(scan, path, true);
+  }
+}
+
+// A build may compile a source of a borrowed folder by its bare name, through VPATH or a pattern.
+static void want_named_sources(Scan *scan, const char *folder) {
+  g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+  for (const char *name; listing && (name = g_dir_read_name(listing));) {
+    g_autofree char *own = g_build_filename(scan->home, name, NULL);
+    if (source_kind(name) && strstr(scan->build_text->str, name) &&
+        !g_file_test(own, G_FILE_TEST_EXISTS))
+      want(scan, name, folder);
+  }
+}
+
+static void scan_borrowed(Scan *scan) {
+  const GPtrArray *pieces = scan->survey->pieces;
+  for (unsigned next = 1; next < pieces->len || scan->unread.length;) {
+    g_autofree char *path = g_queue_pop_head(&scan->unread);
+    if (path)
+      scan_file(scan, path, false);
+    else
+      want_named_sources(scan, pieces->pdata[next++]);
   }
 }
 
@@ -173,27 +202,33 @@ static void follow_flags(Scan *scan, const char *const *flags) {
 
 void survey_take(Survey *survey, const char *path, const char *const *flags) {
   *survey = (Survey){.pieces = g_ptr_array_new_with_free_func(g_free),
+                     .borrowed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                      .libraries = g_ptr_array_new_with_free_func(g_free)};
   char *whole = g_canonicalize_filename(path, NULL);
   bool single = !g_file_test(whole, G_FILE_TEST_IS_DIR);
   g_autofree char *home = single ? g_path_get_dirname(whole) : g_strdup(whole);
   g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
-  Scan scan = {
-      .survey = survey, .home = home, .single = single, .folders = folders, .digest = digest};
+  g_autoptr(GString) build_text = g_string_new(NULL);
+  Scan scan = {.survey = survey,
+               .home = home,
+               .single = single,
+               .folders = folders,
+               .build_text = build_text,
+               .digest = digest};
   g_ptr_array_add(survey->pieces, whole);
   if (single) follow_flags(&scan, flags);
   // The project's own sources say which runtime it uses, whatever it borrows.
-  scan_piece(&scan, whole, true);
+  scan_own(&scan, whole);
   bool is_hip = scan.uses_hip && !scan.uses_cuda, says_nothing = !scan.uses_hip && !scan.uses_cuda;
-  for (unsigned i = 1; i < survey->pieces->len; i++)
-    scan_piece(&scan, survey->pieces->pdata[i], false);
+  scan_borrowed(&scan);
   survey->is_hip |= says_nothing ? scan.uses_hip && !scan.uses_cuda : is_hip;
   survey->digest = g_strdup(g_checksum_get_string(digest));
 }
 
 void survey_clear(Survey *survey) {
   g_clear_pointer(&survey->pieces, g_ptr_array_unref);
+  g_clear_pointer(&survey->borrowed, g_hash_table_unref);
   g_clear_pointer(&survey->libraries, g_ptr_array_unref);
   g_clear_pointer(&survey->digest, g_free);
 }
