@@ -106,7 +106,7 @@ Claim trial_claim(const Trial *trial, char **line) {
       length = newline ? (size_t)(newline - text) - at : size - at;
       Claim claim =
           claim_of_line(text + at, strnlen(text + at, length), (GRegex *[]){none, bad, good});
-      if (claim <= strongest) continue;
+      if (!claim || claim < strongest) continue; // of several passes, the last sums them up
       strongest = claim;
       g_free(*line);
       *line = g_strstrip(g_utf8_make_valid(text + at, MIN(length, 200)));
