@@ -31,6 +31,10 @@
 #ifdef __HIP__
 #define WAVEPORT_CUDACC 1
 #define WAVEPORT_NVCC 1
+// nvcc includes the runtime's header by itself, and projects test for its include guards.
+#define __CUDA_RUNTIME_H__
+#define __CUDA_RUNTIME_API_H__
+#define __DRIVER_TYPES_H__
 #ifdef __HIP_DEVICE_COMPILE__
 #define WAVEPORT_CUDA_ARCH (WAVEPORT_COMPUTE_CAPABILITY * 10)
 #endif
