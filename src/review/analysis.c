@@ -40,13 +40,15 @@ static double fit_of(const Kernel *kernel, const HostLaunch *launch) {
     const char *own = kernel->template_arguments[i];
     Value value = value_of(kernel->code, given[i]);
     fit += g_str_equal(text_of(given[i]), own) ||
-           (value.kind == VALUE_INTEGER && g_ascii_isdigit(*own) && value.parts[0] == g_ascii_strtoll(own, NULL, 10));
+           (value.kind == VALUE_INTEGER && g_ascii_isdigit(*own) &&
+            value.parts[0] == g_ascii_strtoll(own, NULL, 10));
   }
   // Among equals, the one that does the most work.
   return fit + 1 - 1 / (1 + launch->repeats * shape_blocks(&launch->shape));
 }
 
-static bool is_defined_by(const Code *code, const Function *function, const CompiledKernel *compiled) {
+static bool is_defined_by(const Code *code, const Function *function,
+                          const CompiledKernel *compiled) {
   Place place = code_place(code, function->first);
   return compiled->place.file == place.file && compiled->place.line >= place.line &&
          compiled->place.line <= function_body(function).end[-1].line;
@@ -55,14 +57,18 @@ static bool is_defined_by(const Code *code, const Function *function, const Comp
 static void find_source(const Analysis *analysis, const CompiledKernel *compiled, Kernel *kernel) {
   Token name = token_of(kernel->name);
   EACH(const Function, function, code_functions_named(analysis->code, &name))
-  if (!kernel->definition || (function->kernel && !kernel->definition->kernel) || is_defined_by(analysis->code, function, compiled))
+  if (!kernel->definition || (function->kernel && !kernel->definition->kernel) ||
+      is_defined_by(analysis->code, function, compiled))
     kernel->definition = function;
-  kernel->place = kernel->definition ? code_place(analysis->code, kernel->definition->name) : compiled->place;
+  kernel->place =
+      kernel->definition ? code_place(analysis->code, kernel->definition->name) : compiled->place;
   EACH(HostLaunch, launch, analysis->launches) {
     if (!token_is(launch->name, kernel->name) ||
-        (kernel->definition && function_parameter_count(kernel->definition) != function_parameter_count(launch->kernel)))
+        (kernel->definition &&
+         function_parameter_count(kernel->definition) != function_parameter_count(launch->kernel)))
       continue;
-    if (!kernel->launch || fit_of(kernel, launch) > fit_of(kernel, kernel->launch)) kernel->launch = launch;
+    if (!kernel->launch || fit_of(kernel, launch) > fit_of(kernel, kernel->launch))
+      kernel->launch = launch;
   }
 }
 
@@ -80,19 +86,26 @@ static void choose_shape(Kernel *kernel, const CompiledKernel *compiled, const T
   shape_assume(shape, kernel->code, kernel->definition, target->block);
   if (before && target->block[0] && !shape->grid_is_assumed)
     for (int axis = 0; axis < 3; axis++)
-      shape->grid[axis] = MAX((uint64_t)shape->grid[axis] * kernel->launch->shape.block[axis] / shape->block[axis], 1);
+      shape->grid[axis] = MAX(
+          (uint64_t)shape->grid[axis] * kernel->launch->shape.block[axis] / shape->block[axis], 1);
   bool is_bounded = compiled->max_threads && compiled->max_threads < 1024;
-  if (shape->block_is_assumed && is_bounded && (shape->block[1] == 1 || compiled->max_threads < shape_threads(shape)))
+  if (shape->block_is_assumed && is_bounded &&
+      (shape->block[1] == 1 || compiled->max_threads < shape_threads(shape)))
     memcpy(shape->block, (unsigned[3]){compiled->max_threads, 1, 1}, sizeof shape->block);
 }
 
-static bool add_kernel(Analysis *analysis, const Compiled *file, const CompiledKernel *compiled, const Target *target, GError **error) {
+static bool add_kernel(Analysis *analysis, const Compiled *file, const CompiledKernel *compiled,
+                       const Target *target, GError **error) {
   Kernel *kernel = g_new(Kernel, 1);
-  *kernel = (Kernel){.arch = analysis->arch, .code = analysis->code, .resources = compiled->resources, .spill_bytes = compiled->spill_bytes};
+  *kernel = (Kernel){.arch = analysis->arch,
+                     .code = analysis->code,
+                     .resources = compiled->resources,
+                     .spill_bytes = compiled->spill_bytes};
   g_ptr_array_add(analysis->kernels, kernel);
   read_name(kernel, compiled->mangled);
   find_source(analysis, compiled, kernel);
-  if (!kernel->place.file || (!kernel->definition && !kernel->launch && *kernel->template_arguments)) { // A library's.
+  if (!kernel->place.file ||
+      (!kernel->definition && !kernel->launch && *kernel->template_arguments)) { // A library's.
     g_ptr_array_remove(analysis->kernels, kernel);
     return true;
   }
@@ -100,31 +113,40 @@ static bool add_kernel(Analysis *analysis, const Compiled *file, const CompiledK
   kernel->resources.threads = shape_threads(&kernel->shape);
   kernel->resources.shared_bytes += kernel->shape.shared_bytes;
   kernel->occupancy = arch_occupancy(kernel->arch, kernel->resources);
-  g_autoptr(GArray) arguments = launch_arguments(analysis->code, kernel->launch, kernel->definition);
+  g_autoptr(GArray) arguments =
+      launch_arguments(analysis->code, kernel->launch, kernel->definition);
   kernel->sample = compiled_sample(file, compiled, &kernel->shape, arguments, error);
-  if (kernel->sample) kernel->demand = demand_of_sample(kernel->sample, kernel->arch, &kernel->shape, kernel->occupancy.blocks);
+  if (kernel->sample)
+    kernel->demand =
+        demand_of_sample(kernel->sample, kernel->arch, &kernel->shape, kernel->occupancy.blocks);
   return kernel->sample;
 }
 
-// `// waveport: ignore RULE, RULE` on the line or alone on the one above, or `ignore-file` anywhere.
-// With no rule named, it silences all.
+// `// waveport: ignore RULE, RULE` on the line or alone on the one above, or `ignore-file`
+// anywhere. With no rule named, it silences all.
 static bool is_silenced(const Code *code, const Fault *fault) {
   Span line = code_line(code, fault->place);
   if (span_is_empty(line)) return false;
   const Source *source = code_source_of(code, line.begin);
-  const char *start = source_line_start(source, line.begin->text), *end = start + strcspn(start, "\n");
+  const char *start = source_line_start(source, line.begin->text),
+             *end = start + strcspn(start, "\n");
   const char *above = start > source->text ? source_line_start(source, start - 1) : start;
   if (line.begin[-1].kind != TOKEN_END && line.begin[-1].text >= above) above = start;
-  g_autoptr(GRegex) comment = g_regex_new("waveport:? *ignore(-file)?\\b[ :(]*([a-z, -]*)", G_REGEX_RAW, 0, NULL);
+  g_autoptr(GRegex) comment =
+      g_regex_new("waveport:? *ignore(-file)?\\b[ :(]*([a-z, -]*)", G_REGEX_RAW, 0, NULL);
   g_autoptr(GMatchInfo) found = NULL;
-  for (g_regex_match(comment, source->text, 0, &found); g_match_info_matches(found); g_match_info_next(found, NULL)) {
-    g_autofree char *whole_file = g_match_info_fetch(found, 1), *names = g_match_info_fetch(found, 2);
+  for (g_regex_match(comment, source->text, 0, &found); g_match_info_matches(found);
+       g_match_info_next(found, NULL)) {
+    g_autofree char *whole_file = g_match_info_fetch(found, 1),
+                    *names = g_match_info_fetch(found, 2);
     int at;
     g_match_info_fetch_pos(found, 0, &at, NULL);
     bool names_a_rule = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) names_a_rule |= strstr(names, rules[i]->name) != NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+      names_a_rule |= strstr(names, rules[i]->name) != NULL;
     if ((*whole_file || (source->text + at >= above && source->text + at < end)) &&
-        (names_a_rule ? strstr(names, fault->rule->name) != NULL : !*g_strstrip(names) || *names == '-'))
+        (names_a_rule ? strstr(names, fault->rule->name) != NULL
+                      : !*g_strstrip(names) || *names == '-'))
       return true;
   }
   return false;
@@ -136,15 +158,19 @@ int fault_compare(const Fault *a, const Fault *b) {
   return (a->saving < b->saving) - (a->saving > b->saving);
 }
 
-static int compare_entries(const void *a, const void *b) { return fault_compare(*(const Fault *const *)a, *(const Fault *const *)b); }
+static int compare_entries(const void *a, const void *b) {
+  return fault_compare(*(const Fault *const *)a, *(const Fault *const *)b);
+}
 
 static void run_rules(Analysis *analysis) {
   for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-    EACH(const Kernel, kernel, analysis->kernels) if (rules[i]->check_kernel) rules[i]->check_kernel(analysis, kernel);
+    EACH(const Kernel, kernel, analysis->kernels)
+    if (rules[i]->check_kernel) rules[i]->check_kernel(analysis, kernel);
     if (rules[i]->check_host) rules[i]->check_host(analysis);
   }
   for (unsigned i = analysis->faults->len; i-- > 0;)
-    if (is_silenced(analysis->code, analysis->faults->pdata[i])) g_ptr_array_remove_index(analysis->faults, i);
+    if (is_silenced(analysis->code, analysis->faults->pdata[i]))
+      g_ptr_array_remove_index(analysis->faults, i);
   g_ptr_array_sort(analysis->faults, compare_entries);
 }
 
@@ -152,15 +178,18 @@ Analysis *analysis_new(const char *path, const Target *target, GError **error) {
   g_autoptr(Code) code = code_load(path, target->flags, error);
   if (!code) return NULL;
   const char *absolute = ((const Source *)code->sources->pdata[0])->path;
-  g_autoptr(Compiled) compiled = compiled_new(target->toolchain, target->arch, absolute, target->flags, error);
+  g_autoptr(Compiled) compiled =
+      compiled_new(target->toolchain, target->arch, absolute, target->flags, error);
   if (!compiled) return NULL;
   g_autoptr(Analysis) analysis = g_new(Analysis, 1);
-  *analysis = (Analysis){code, target->arch, launches_find(code), g_ptr_array_new_with_free_func(free_kernel),
+  *analysis = (Analysis){code, target->arch, launches_find(code),
+                         g_ptr_array_new_with_free_func(free_kernel),
                          g_ptr_array_new_with_free_func(g_free)};
   code = NULL;
   const GArray *kernels = compiled_kernels(compiled);
   for (unsigned i = 0; i < kernels->len; i++)
-    if (!add_kernel(analysis, compiled, &g_array_index(kernels, CompiledKernel, i), target, error)) return NULL;
+    if (!add_kernel(analysis, compiled, &g_array_index(kernels, CompiledKernel, i), target, error))
+      return NULL;
   run_rules(analysis);
   return g_steal_pointer(&analysis);
 }
@@ -180,13 +209,14 @@ double analysis_cycles(const Analysis *analysis) {
     // An assumed grid is costed as a large one, so work is compared for the same number of threads.
     double scale = shape_blocks(&kernel->shape) / kernel->demand.blocks;
     if (kernel->launch || analysis->launches->len == 0)
-      cycles += demand_time(&kernel->demand) * scale * (kernel->launch ? kernel->launch->repeats : 1);
+      cycles +=
+          demand_time(&kernel->demand) * scale * (kernel->launch ? kernel->launch->repeats : 1);
   }
   return cycles;
 }
 
-Rewrite *analysis_rewrite(const Analysis *analysis, const Fault *fault) {
+Change *analysis_change(const Analysis *analysis, const Fault *fault) {
   if (!fault->rule->fix || (fault->kernel && !fault->kernel->definition)) return NULL;
-  g_autoptr(Rewrite) rewrite = rewrite_new(analysis->code);
-  return fault->rule->fix(analysis, fault, rewrite) ? g_steal_pointer(&rewrite) : NULL;
+  g_autoptr(Change) change = change_new(analysis->code);
+  return fault->rule->fix(analysis, fault, change) ? g_steal_pointer(&change) : NULL;
 }

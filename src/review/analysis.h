@@ -1,7 +1,7 @@
 // Compiles one file for one architecture, samples its kernels, and runs the rules.
 #pragma once
 
-#include "review/fixes/rewrite.h"
+#include "review/fixes/change.h"
 #include "toolchain/toolchain.h"
 
 typedef struct {
@@ -20,7 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
 double analysis_cycles(const Analysis *analysis);
 
 // The fault's automatic fix, or NULL if it has none.
-Rewrite *analysis_rewrite(const Analysis *analysis, const Fault *fault);
+Change *analysis_change(const Analysis *analysis, const Fault *fault);
 
 // Orders two Fault: errors, then by impact, then by saving.
 int fault_compare(const Fault *a, const Fault *b);

@@ -56,7 +56,8 @@ static char *read_kept_ptx(const char *folder, GError **error) {
   for (const char *name; listing && (name = g_dir_read_name(listing));) {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     char *text = NULL;
-    if (g_str_has_suffix(name, ".ptx")) return g_file_get_contents(path, &text, NULL, error) ? text : NULL;
+    if (g_str_has_suffix(name, ".ptx"))
+      return g_file_get_contents(path, &text, NULL, error) ? text : NULL;
   }
   if (listing) fail(error, "nvcc wrote no PTX");
   return NULL;
@@ -65,14 +66,16 @@ static char *read_kept_ptx(const char *folder, GError **error) {
 static Place first_place(const PtxModule *module, const PtxFunction *function) {
   for (unsigned i = 0; i < function->statement_count; i++) {
     const PtxLocation *location = function->statements[i].location;
-    if (location) return (Place){sample_user_file(ptx_file_name(module, location->file)), location->line, 0};
+    if (location)
+      return (Place){sample_user_file(ptx_file_name(module, location->file)), location->line, 0};
   }
   return (Place){0};
 }
 
 static bool compile_nvidia(Compiled *compiled, const Job *job, GError **error) {
   g_autofree char *cubin = g_build_filename(job->scratch, "kernels.cubin", NULL);
-  const char *arguments[] = {"-Xptxas", "-v", "--keep", "--keep-dir", job->scratch, "-o", cubin, NULL};
+  const char *arguments[] = {"-Xptxas",    "-v", "--keep", "--keep-dir",
+                             job->scratch, "-o", cubin,    NULL};
   g_autofree char *log = run_compiler(job, compiled->arch->name, arguments, error);
   g_autofree char *text = log ? read_kept_ptx(job->scratch, error) : NULL;
   if (!text || !(compiled->module = ptx_parse_module(text, error))) return false;
@@ -84,7 +87,8 @@ static bool compile_nvidia(Compiled *compiled, const Job *job, GError **error) {
     CompiledKernel kernel = {g_intern_string(function->name),
                              {.registers = usage.registers, .shared_bytes = usage.shared_bytes},
                              usage.spill_bytes,
-                             most[0] * most[1] * most[2], first_place(compiled->module, function)};
+                             most[0] * most[1] * most[2],
+                             first_place(compiled->module, function)};
     g_array_append_val(compiled->kernels, kernel);
   }
   return true;
@@ -153,8 +157,9 @@ const GArray *compiled_kernels(const Compiled *compiled) { return compiled->kern
 Sample *compiled_sample(const Compiled *compiled, const CompiledKernel *kernel, const Shape *shape,
                         const GArray *arguments, GError **error) {
   if (compiled->runnable)
-    return sample_native(compiled->runnable, codeobj_kernel_named(compiled->runnable, kernel->mangled),
-                         compiled->arch, shape, arguments, error);
+    return sample_native(compiled->runnable,
+                         codeobj_kernel_named(compiled->runnable, kernel->mangled), compiled->arch,
+                         shape, arguments, error);
   PtxFunction **function = (PtxFunction **)compiled->module->functions->pdata;
   while (!g_str_equal((*function)->name, kernel->mangled)) function++;
   return sample_ptx(compiled->module, *function, compiled->arch, shape, arguments);

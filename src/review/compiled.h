@@ -6,7 +6,7 @@
 #include "toolchain/toolchain.h"
 
 typedef struct {
-  const char *mangled; // Interned.
+  const char *mangled;       // Interned.
   KernelResources resources; // With no threads, and only static shared memory.
   unsigned spill_bytes;      // Stored by each thread.
   unsigned max_threads;      // From __launch_bounds__, or 0.

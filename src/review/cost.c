@@ -15,10 +15,10 @@ typedef struct {
 } Rates;
 
 static const Rates rate_table[] = {
-    {"sm_90", 132, 13, 0.25, 0.5},  {"sm_80", 108, 12, 0.35, 1},   {"sm_86", 82, 6, 0.25, 16},
-    {"sm_89", 128, 3, 0.25, 16},    {"sm_100", 148, 25, 0.25, 0.5}, {"sm_103", 148, 25, 0.25, 16},
-    {"sm_120", 170, 4, 0.25, 16},   {"gfx90a", 110, 8, 1, 1},      {"gfx942", 304, 8, 1, 1},
-    {"gfx950", 256, 12, 1, 1},      {"gfx1100", 48, 8, 0.25, 8},   {"gfx1201", 32, 7, 0.25, 8},
+    {"sm_90", 132, 13, 0.25, 0.5}, {"sm_80", 108, 12, 0.35, 1},    {"sm_86", 82, 6, 0.25, 16},
+    {"sm_89", 128, 3, 0.25, 16},   {"sm_100", 148, 25, 0.25, 0.5}, {"sm_103", 148, 25, 0.25, 16},
+    {"sm_120", 170, 4, 0.25, 16},  {"gfx90a", 110, 8, 1, 1},       {"gfx942", 304, 8, 1, 1},
+    {"gfx950", 256, 12, 1, 1},     {"gfx1100", 48, 8, 0.25, 8},    {"gfx1201", 32, 7, 0.25, 8},
 };
 
 static const double block_start_cycles = 140, block_life_cycles = 600, memory_wait_cycles = 500;
@@ -36,7 +36,9 @@ static const Rates *rates_of(const Arch *arch) {
 
 unsigned cost_units(const Arch *arch) { return rates_of(arch)->units; }
 
-double cost_double_ratio(const Arch *arch) { return rates_of(arch)->doubles / rates_of(arch)->issue; }
+double cost_double_ratio(const Arch *arch) {
+  return rates_of(arch)->doubles / rates_of(arch)->issue;
+}
 
 // How many of a block's atomics wait in line behind those of all other blocks.
 static double serial_atomics(const Site *site) {
@@ -117,7 +119,8 @@ void demand_merge_blocks(Demand *demand, double factor) {
 
 // The cycles for which the whole grid keeps a resource busy.
 static double total_cycles(const Demand *demand, Resource resource) {
-  double share = demand->blocks / cost_units(demand->arch), cycles = MAX(demand->cycles[resource], 0);
+  double share = demand->blocks / cost_units(demand->arch),
+         cycles = MAX(demand->cycles[resource], 0);
   if (resource == RESOURCE_LATENCY) return cycles * MAX(share / demand->resident_blocks, 1);
   bool is_shared_by_units = resource == RESOURCE_DRAM || resource == RESOURCE_ATOMICS;
   return cycles * (is_shared_by_units ? share : MAX(share, 1));
@@ -139,12 +142,19 @@ static Resource busiest_before(const Demand *demand, Resource end) {
 Resource demand_limit(const Demand *demand) { return busiest_before(demand, RESOURCE_COUNT); }
 
 const char *demand_verdict(const Demand *demand) {
-  return busiest_before(demand, RESOURCE_LATENCY) < RESOURCE_ISSUE ? "memory-bound" : "compute-bound";
+  return busiest_before(demand, RESOURCE_LATENCY) < RESOURCE_ISSUE ? "memory-bound"
+                                                                   : "compute-bound";
 }
 
 const char *resource_name(Resource resource) {
-  static const char *const names[RESOURCE_COUNT] = {
-      "DRAM",    "L2", "L1 and shared memory", "atomics", "instruction issue", "double precision",
-      "special functions", "latency", "block starts"};
+  static const char *const names[RESOURCE_COUNT] = {"DRAM",
+                                                    "L2",
+                                                    "L1 and shared memory",
+                                                    "atomics",
+                                                    "instruction issue",
+                                                    "double precision",
+                                                    "special functions",
+                                                    "latency",
+                                                    "block starts"};
   return names[resource];
 }

@@ -15,8 +15,10 @@ typedef struct {
 const char *present_path(const char *file, const char *path) {
   bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
   g_autofree char *named = is_folder ? g_strdup(path) : g_path_get_dirname(path);
-  g_autofree char *root = g_canonicalize_filename(named, NULL), *absolute = g_canonicalize_filename(file, NULL);
-  if (!g_str_has_prefix(absolute, root) || absolute[strlen(root)] != '/') return g_intern_string(absolute);
+  g_autofree char *root = g_canonicalize_filename(named, NULL),
+                  *absolute = g_canonicalize_filename(file, NULL);
+  if (!g_str_has_prefix(absolute, root) || absolute[strlen(root)] != '/')
+    return g_intern_string(absolute);
   const char *relative = absolute + strlen(root) + 1;
   g_autofree char *joined = g_build_filename(named, relative, NULL);
   return g_intern_string(!is_folder && !strchr(path, '/') ? relative : joined);
@@ -25,9 +27,11 @@ const char *present_path(const char *file, const char *path) {
 // A port mostly rewrites lines in place, so only hunks that change the count shift what follows.
 static Place trace_back(const Outcome *outcome, Place place) {
   if (!outcome->port_folder || !g_str_has_prefix(place.file, outcome->port_folder)) return place;
-  g_autofree char *path = g_build_filename(outcome->original_folder, place.file + strlen(outcome->port_folder), NULL);
+  g_autofree char *path =
+      g_build_filename(outcome->original_folder, place.file + strlen(outcome->port_folder), NULL);
   g_autofree char *before = NULL, *after = NULL, *diff = NULL;
-  if (!g_file_get_contents(path, &before, NULL, NULL) || !g_file_get_contents(place.file, &after, NULL, NULL) ||
+  if (!g_file_get_contents(path, &before, NULL, NULL) ||
+      !g_file_get_contents(place.file, &after, NULL, NULL) ||
       !(diff = diff_unified("file", before, after, NULL)))
     return place;
   unsigned old = 1, new = 1;
@@ -47,19 +51,23 @@ static Place trace_back(const Outcome *outcome, Place place) {
   return (Place){g_intern_string(path), MAX((int)(place.line + old - new), 1), 0};
 }
 
-static char *preview(const Rewrite *rewrite) {
+static char *preview(const Change *change) {
   GString *text = g_string_new("");
   unsigned count = 0;
-  EACH(const Source, source, rewrite->code->sources) {
-    Edits *edits = g_hash_table_lookup(rewrite->edits, source);
+  EACH(const Source, source, change->code->sources) {
+    Edits *edits = g_hash_table_lookup(change->edits, source);
     g_autofree char *after = edits ? edits_apply(edits) : NULL;
     g_autofree char *diff = after ? diff_unified("file", source->text, after, NULL) : NULL;
-    g_auto(GStrv) lines = g_strsplit(diff && strstr(diff, "\n@@") ? strstr(diff, "\n@@") : "", "\n", -1);
+    g_auto(GStrv) lines =
+        g_strsplit(diff && strstr(diff, "\n@@") ? strstr(diff, "\n@@") : "", "\n", -1);
     for (char **line = lines; *line; line++)
-      if ((**line == '-' || **line == '+') && count++ < MAX_PREVIEW_LINES) g_string_append_printf(text, "\n%c %s", **line, g_strchomp(*line + 1));
+      if ((**line == '-' || **line == '+') && count++ < MAX_PREVIEW_LINES)
+        g_string_append_printf(text, "\n%c %s", **line, g_strchomp(*line + 1));
   }
-  if (count > MAX_PREVIEW_LINES) g_string_append_printf(text, "\n... and %u more lines", count - MAX_PREVIEW_LINES);
-  EACH(const char, assumption, rewrite->assumptions) g_string_append_printf(text, "\nThis assumes that %s.", assumption);
+  if (count > MAX_PREVIEW_LINES)
+    g_string_append_printf(text, "\n... and %u more lines", count - MAX_PREVIEW_LINES);
+  EACH(const char, assumption, change->assumptions)
+  g_string_append_printf(text, "\nThis assumes that %s.", assumption);
   return g_string_free(text, false);
 }
 
@@ -68,33 +76,45 @@ static json_t *rounded(double value) { return json_real(round(value * 100) / 100
 static void add_finding(Report *report, const Entry *entry, bool names_archs) {
   const Fault *fault = entry->fault;
   const Analysis *analysis = entry->outcome->analysis;
-  Finding *finding = report_add(report, fault->severity, fault->rule->name, entry->place, "%s%s", fault->message,
-                                names_archs ? text_format(" (on %s)", entry->archs) : "");
+  Finding *finding =
+      report_add(report, fault->severity, fault->rule->name, entry->place, "%s%s", fault->message,
+                 names_archs ? text_format(" (on %s)", entry->archs) : "");
   finding->impact = fault->impact;
   Span line = code_line(analysis->code, fault->place);
-  if (!span_is_empty(line)) finding->excerpt = source_excerpt(code_source_of(analysis->code, line.begin), line.begin);
-  g_autoptr(Rewrite) rewrite = analysis_rewrite(analysis, fault);
-  g_autofree char *code = rewrite ? preview(rewrite) : NULL;
+  if (!span_is_empty(line))
+    finding->excerpt = source_excerpt(code_source_of(analysis->code, line.begin), line.begin);
+  g_autoptr(Change) change = analysis_change(analysis, fault);
+  g_autofree char *code = change ? preview(change) : NULL;
   finding->fix = g_strconcat(fault->rule->advice, code, NULL);
-  finding->extra = json_pack("{ss ss}", "arch", entry->archs, "fixable", !rewrite ? "no" : rewrite->assumptions->len ? "unsafe" : "safe");
-  if (fault->kernel) json_object_set_new(finding->extra, "kernel", report_string(fault->kernel->name));
+  finding->extra = json_pack("{ss ss}", "arch", entry->archs, "fixable",
+                             !change                    ? "no"
+                             : change->assumptions->len ? "unsafe"
+                                                        : "safe");
+  if (fault->kernel)
+    json_object_set_new(finding->extra, "kernel", report_string(fault->kernel->name));
   const Site *site = fault->site;
   if (site && site->requests > 0 && site->needed > 0) {
     const char *unit = site->space == IN_SHARED ? "wavefronts" : "sectors";
-    json_object_set_new(finding->extra, text_format("%s_per_request", unit), rounded(site->units / site->requests));
-    json_object_set_new(finding->extra, text_format("%s_needed", unit), rounded(site->needed / site->requests));
+    json_object_set_new(finding->extra, text_format("%s_per_request", unit),
+                        rounded(site->units / site->requests));
+    json_object_set_new(finding->extra, text_format("%s_needed", unit),
+                        rounded(site->needed / site->requests));
   }
 }
 
-static int compare_entries(const void *a, const void *b) { return fault_compare(((const Entry *)a)->fault, ((const Entry *)b)->fault); }
+static int compare_entries(const void *a, const void *b) {
+  return fault_compare(((const Entry *)a)->fault, ((const Entry *)b)->fault);
+}
 
 static void add_findings(Report *report, const GPtrArray *outcomes, const char *path) {
   g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
   bool has_many_archs = false;
   EACH(const Outcome, outcome, outcomes) {
-    has_many_archs |= outcome->analysis->arch != ((const Outcome *)outcomes->pdata[0])->analysis->arch;
+    has_many_archs |=
+        outcome->analysis->arch != ((const Outcome *)outcomes->pdata[0])->analysis->arch;
     EACH(const Fault, fault, outcome->analysis->faults) {
-      Entry entry = {outcome, fault, trace_back(outcome, fault->place), outcome->analysis->arch->name};
+      Entry entry = {outcome, fault, trace_back(outcome, fault->place),
+                     outcome->analysis->arch->name};
       entry.place.file = present_path(entry.place.file, path);
       g_array_append_val(entries, entry);
     }
@@ -103,22 +123,26 @@ static void add_findings(Report *report, const GPtrArray *outcomes, const char *
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   for (unsigned i = 0; i < entries->len; i++) {
     Entry *entry = &g_array_index(entries, Entry, i);
-    void *key = (void *)text_format("%s:%u:%s", entry->place.file, entry->place.line, entry->fault->rule->name);
+    void *key = (void *)text_format("%s:%u:%s", entry->place.file, entry->place.line,
+                                    entry->fault->rule->name);
     Entry *first = g_hash_table_lookup(seen, key);
     if (!first) {
       g_hash_table_insert(seen, key, entry);
       continue;
     }
-    if (!strstr(first->archs, entry->archs)) first->archs = text_format("%s, %s", first->archs, entry->archs);
+    if (!strstr(first->archs, entry->archs))
+      first->archs = text_format("%s, %s", first->archs, entry->archs);
     entry->fault = NULL;
   }
   for (unsigned i = 0; i < entries->len; i++)
-    if (g_array_index(entries, Entry, i).fault) add_finding(report, &g_array_index(entries, Entry, i), has_many_archs);
+    if (g_array_index(entries, Entry, i).fault)
+      add_finding(report, &g_array_index(entries, Entry, i), has_many_archs);
 }
 
 static int compare_findings(const void *first, const void *second) {
   const Finding *a = *(const Finding *const *)first, *b = *(const Finding *const *)second;
-  if ((a->severity == SEVERITY_ERROR) != (b->severity == SEVERITY_ERROR)) return a->severity == SEVERITY_ERROR ? -1 : 1;
+  if ((a->severity == SEVERITY_ERROR) != (b->severity == SEVERITY_ERROR))
+    return a->severity == SEVERITY_ERROR ? -1 : 1;
   return (int)b->impact - (int)a->impact;
 }
 
@@ -128,9 +152,12 @@ static void add_hotspots(Report *report, const GPtrArray *outcomes, const char *
     if (!outcome->hotspots) continue;
     EACH(const Finding, hotspot, outcome->hotspots->findings) {
       if (!g_str_equal(hotspot->rule, "hotspot")) continue;
-      Place place = {present_path(hotspot->place.file, path), hotspot->place.line, hotspot->place.column};
+      Place place = {present_path(hotspot->place.file, path), hotspot->place.line,
+                     hotspot->place.column};
       if (!g_hash_table_add(seen, (void *)text_format("%s:%u", place.file, place.line))) continue;
-      Finding *finding = report_add(report, hotspot->impact > IMPACT_LOW ? SEVERITY_WARNING : SEVERITY_NOTE, "port-hotspot", place, "%s", hotspot->message);
+      Finding *finding =
+          report_add(report, hotspot->impact > IMPACT_LOW ? SEVERITY_WARNING : SEVERITY_NOTE,
+                     "port-hotspot", place, "%s", hotspot->message);
       finding->impact = MAX(hotspot->impact, IMPACT_LOW);
       finding->fix = g_strdup(hotspot->fix);
       finding->excerpt = g_strdup(hotspot->excerpt);
@@ -154,23 +181,33 @@ static const char *extent_name(const unsigned extent[3], bool is_assumed) {
 }
 
 static void add_kernels(Report *report, const GPtrArray *outcomes) {
-  Section *kernels = report_table(report, "kernels", "Kernels", "Kernel,Arch,Grid,Block,Registers,Shared bytes,Occupancy,Limiter,Verdict,Busiest");
+  Section *kernels = report_table(
+      report, "kernels", "Kernels",
+      "Kernel,Arch,Grid,Block,Registers,Shared bytes,Occupancy,Limiter,Verdict,Busiest");
   Section *requests = report_table(report, "requests", "Sectors and wavefronts for each request",
                                    "Kernel,Arch,Global load,Global store,Shared load,Shared store");
   bool has_assumed = false;
   EACH(const Outcome, outcome, outcomes) EACH(const Kernel, kernel, outcome->analysis->kernels) {
     const Shape *shape = &kernel->shape;
-    report_row(kernels, "ssssiifsss", kernel->title, kernel->arch->name, extent_name(shape->grid, shape->grid_is_assumed),
-               extent_name(shape->block, shape->block_is_assumed), kernel->resources.registers, kernel->resources.shared_bytes,
-               kernel->occupancy.fraction * 100, kernel->occupancy.limiter, demand_verdict(&kernel->demand),
+    report_row(kernels, "ssssiifsss", kernel->title, kernel->arch->name,
+               extent_name(shape->grid, shape->grid_is_assumed),
+               extent_name(shape->block, shape->block_is_assumed), kernel->resources.registers,
+               kernel->resources.shared_bytes, kernel->occupancy.fraction * 100,
+               kernel->occupancy.limiter, demand_verdict(&kernel->demand),
                resource_name(demand_limit(&kernel->demand)));
-    report_row(requests, "ssffff", kernel->title, kernel->arch->name, per_request(kernel, SITE_LOAD, IN_GLOBAL),
-               per_request(kernel, SITE_STORE, IN_GLOBAL), per_request(kernel, SITE_LOAD, IN_SHARED), per_request(kernel, SITE_STORE, IN_SHARED));
+    report_row(
+        requests, "ssffff", kernel->title, kernel->arch->name,
+        per_request(kernel, SITE_LOAD, IN_GLOBAL), per_request(kernel, SITE_STORE, IN_GLOBAL),
+        per_request(kernel, SITE_LOAD, IN_SHARED), per_request(kernel, SITE_STORE, IN_SHARED));
     has_assumed |= shape->grid_is_assumed || shape->block_is_assumed;
-    if (kernel->sample->is_partial) report_say(report, "Only the start of `%s` could be followed on %s.", kernel->title, kernel->arch->name);
+    if (kernel->sample->is_partial)
+      report_say(report, "Only the start of `%s` could be followed on %s.", kernel->title,
+                 kernel->arch->name);
   }
   if (has_assumed)
-    report_say(report, "A shape with ? is assumed, because the source does not fix it. Unknown sizes are taken as %d. Use --block to give the block.",
+    report_say(report,
+               "A shape with ? is assumed, because the source does not fix it. Unknown sizes are "
+               "taken as %d. Use --block to give the block.",
                ASSUMED_INTEGER);
 }
 
@@ -181,6 +218,7 @@ void present_outcomes(Report *report, const GPtrArray *outcomes, const char *pat
   unsigned counts[IMPACT_HIGH + 1] = {0}, kernels = 0;
   EACH(const Finding, finding, report->findings) counts[finding->impact]++;
   EACH(const Outcome, outcome, outcomes) kernels += outcome->analysis->kernels->len;
-  report_say(report, "%u kernel%s reviewed: %u high, %u medium and %u low findings.", kernels, kernels == 1 ? "" : "s", counts[IMPACT_HIGH],
-             counts[IMPACT_MEDIUM], counts[IMPACT_LOW]);
+  report_say(report, "%u kernel%s reviewed: %u high, %u medium and %u low findings.", kernels,
+             kernels == 1 ? "" : "s", counts[IMPACT_HIGH], counts[IMPACT_MEDIUM],
+             counts[IMPACT_LOW]);
 }

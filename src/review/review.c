@@ -22,15 +22,19 @@ static void run_job(unsigned index, void *context) {
   const Batch *batch = context;
   const ReviewOptions *options = batch->options;
   Job *job = &g_array_index(batch->jobs, Job, index);
-  Target target = {batch->toolchains[job->arch->vendor], job->arch, (const char *const *)job->input->flags,
+  Target target = {batch->toolchains[job->arch->vendor],
+                   job->arch,
+                   (const char *const *)job->input->flags,
                    {options->block[0], options->block[1], options->block[2]}};
   g_autofree char *ported = NULL;
   if (job->arch->vendor == VENDOR_AMD && job->input->dialect == DIALECT_CUDA && options->port) {
     job->outcome.hotspots = report_new("port");
     if (!(job->port_folder = scratch_folder_new(&job->error)) ||
-        !(ported = options->port(job->input->path, job->arch, job->port_folder, job->outcome.hotspots, &job->error)))
+        !(ported = options->port(job->input->path, job->arch, job->port_folder,
+                                 job->outcome.hotspots, &job->error)))
       return;
-    g_autofree char *folder = g_path_get_dirname(job->input->path), *copy = g_path_get_dirname(ported);
+    g_autofree char *folder = g_path_get_dirname(job->input->path),
+                    *copy = g_path_get_dirname(ported);
     job->outcome.original_folder = g_intern_string(folder);
     job->outcome.port_folder = g_intern_string(copy);
   }
@@ -49,7 +53,8 @@ static bool plan_jobs(Batch *batch, const GPtrArray *inputs, GError **error) {
   const ReviewOptions *options = batch->options;
   EACH(const ReviewInput, input, inputs)
   for (unsigned i = 0; i < MAX(options->arch_count, 1); i++) {
-    Job job = {input, options->arch_count ? options->archs[i] : review_default_arch(input), .error = NULL};
+    Job job = {input, options->arch_count ? options->archs[i] : review_default_arch(input),
+               .error = NULL};
     Toolchain **toolchain = &batch->toolchains[job.arch->vendor];
     if (!*toolchain && !(*toolchain = toolchain_find(job.arch->vendor, error))) return false;
     g_array_append_val(batch->jobs, job);
@@ -63,7 +68,8 @@ static Report *gather(const Batch *batch, const char *path, GError **error) {
   for (unsigned i = 0; i < batch->jobs->len; i++) {
     Job *job = &g_array_index(batch->jobs, Job, i);
     if (job->error)
-      report_add(report, SEVERITY_ERROR, "not-reviewed", (Place){.file = job->input->path}, "%s", job->error->message);
+      report_add(report, SEVERITY_ERROR, "not-reviewed", (Place){.file = job->input->path}, "%s",
+                 job->error->message);
     else
       g_ptr_array_add(outcomes, &job->outcome);
   }

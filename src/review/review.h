@@ -4,14 +4,16 @@
 #include "review/analysis.h"
 
 typedef struct {
-  const Arch *const *archs; // With none: sm_90 for CUDA, and gfx942 for HIP or where nvcc is missing.
+  const Arch *const
+      *archs; // With none: sm_90 for CUDA, and gfx942 for HIP or where nvcc is missing.
   unsigned arch_count;
   const char *const *flags; // For the compiler, spelled as for nvcc. NULL-terminated, or NULL.
   unsigned block[3];        // Overrides every launch, unless it is zeros.
 
   // Makes a file that AMD's compiler takes from a CUDA one, in `folder`, and adds its hotspots to
   // the report. Returns the new file's path. Without it, CUDA is reviewed only for NVIDIA.
-  char *(*port)(const char *path, const Arch *arch, const char *folder, Report *hotspots, GError **error);
+  char *(*port)(const char *path, const Arch *arch, const char *folder, Report *hotspots,
+                GError **error);
 } ReviewOptions;
 
 // Reviews a file or a tree. Findings come largest gain first, and those about a kernel have its

@@ -10,14 +10,17 @@ static const double high_gain = 1.8, medium_gain = 1.3, low_gain = 1.08;
 void analysis_add(Analysis *analysis, Fault fault, const char *format, ...) {
   if (fault.impact == IMPACT_NONE) return;
   if (!fault.place.file && fault.kernel) fault.place = fault.kernel->place;
-  if (fault.severity != SEVERITY_ERROR) fault.severity = fault.impact > IMPACT_LOW ? SEVERITY_WARNING : SEVERITY_NOTE;
+  if (fault.severity != SEVERITY_ERROR)
+    fault.severity = fault.impact > IMPACT_LOW ? SEVERITY_WARNING : SEVERITY_NOTE;
   va_list arguments;
   va_start(arguments, format);
   g_autofree char *message = g_strdup_vprintf(format, arguments);
   va_end(arguments);
   fault.message = g_intern_string(message);
   EACH(Fault, known, analysis->faults) {
-    if (known->rule != fault.rule || known->place.file != fault.place.file || known->place.line != fault.place.line) continue;
+    if (known->rule != fault.rule || known->place.file != fault.place.file ||
+        known->place.line != fault.place.line)
+      continue;
     if (fault.impact > known->impact) *known = fault;
     return;
   }
@@ -38,9 +41,11 @@ Fault fault_with_gain(const Rule *rule, double cycles, double gain) {
                                                  : IMPACT_NONE};
 }
 
-Fault fault_in_kernel(const Rule *rule, const Kernel *kernel, const Site *site, const Demand *fixed) {
+Fault fault_in_kernel(const Rule *rule, const Kernel *kernel, const Site *site,
+                      const Demand *fixed) {
   double time = demand_time(&kernel->demand);
-  Fault fault = fault_with_gain(rule, time * (kernel->launch ? kernel->launch->repeats : 1), time / demand_time(fixed));
+  Fault fault = fault_with_gain(rule, time * (kernel->launch ? kernel->launch->repeats : 1),
+                                time / demand_time(fixed));
   fault.kernel = kernel;
   fault.site = site;
   fault.place = site ? site->place : kernel->place;
@@ -58,11 +63,13 @@ typedef struct {
 } Line;
 
 static int compare_lines(const void *first, const void *second) {
-  const Place *a = &((const Line *)first)->heaviest->place, *b = &((const Line *)second)->heaviest->place;
+  const Place *a = &((const Line *)first)->heaviest->place,
+              *b = &((const Line *)second)->heaviest->place;
   return a->file != b->file ? g_strcmp0(a->file, b->file) : (int)a->line - (int)b->line;
 }
 
-const Site *kernel_leading_site(const Kernel *kernel, double (*weight)(const Site *), char **others) {
+const Site *kernel_leading_site(const Kernel *kernel, double (*weight)(const Site *),
+                                char **others) {
   g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Line));
   double most = 0;
   EACH_SITE(site, kernel) {
@@ -84,7 +91,8 @@ const Site *kernel_leading_site(const Kernel *kernel, double (*weight)(const Sit
     if (!leading && line->total >= most / 5)
       leading = line->heaviest;
     else if (line->total >= most / 5 && listed++ < 6)
-      g_string_append_printf(text, "%s%u", text->len ? ", " : " (also at line ", line->heaviest->place.line);
+      g_string_append_printf(text, "%s%u", text->len ? ", " : " (also at line ",
+                             line->heaviest->place.line);
   }
   *others = g_string_free(g_string_append(text, text->len ? ")" : ""), false);
   return leading;
@@ -125,7 +133,9 @@ const char *site_buffer_name(const Site *site, const char *otherwise) {
 const Kernel *analysis_kernel_of(const Analysis *analysis, const HostLaunch *launch) {
   const Kernel *found = NULL;
   EACH(const Kernel, kernel, analysis->kernels)
-  if (kernel->launch == launch || (!found && launch->kernel && kernel->definition == launch->kernel)) found = kernel;
+  if (kernel->launch == launch ||
+      (!found && launch->kernel && kernel->definition == launch->kernel))
+    found = kernel;
   return found;
 }
 
@@ -139,11 +149,13 @@ static bool add_launch(const Token *token, const void *data) {
   const LoadSearch *search = data;
   if (!token_in(token, "<<< hipLaunchKernelGGL") && token->kind != TOKEN_LAUNCH_OPEN) return false;
   EACH(const HostLaunch, launch, search->analysis->launches) {
-    const Kernel *kernel = span_holds(launch->call, token) ? analysis_kernel_of(search->analysis, launch) : NULL;
+    const Kernel *kernel =
+        span_holds(launch->call, token) ? analysis_kernel_of(search->analysis, launch) : NULL;
     if (!kernel) continue;
     bool is_deeper = !span_is_empty(launch->loop) && launch->loop.begin != search->loop.begin;
     search->load->launches++;
-    search->load->cycles += demand_time(&kernel->demand) * (is_deeper ? loop_trips(kernel->code, launch->loop) : 1);
+    search->load->cycles +=
+        demand_time(&kernel->demand) * (is_deeper ? loop_trips(kernel->code, launch->loop) : 1);
     search->load->is_known &= !kernel->shape.grid_is_assumed;
   }
   return false;
@@ -155,9 +167,13 @@ LoopLoad analysis_loop_load(const Analysis *analysis, Span loop) {
   return load;
 }
 
-void analysis_each_launching_loop(Analysis *analysis, void (*visit)(Analysis *analysis, Span loop, LoopLoad load)) {
-  EACH(const Function, function, analysis->code->functions) EACH_TOKEN(token, function_body(function)) {
-    if (function->kernel || function->device || token->in_directive || !token_in(token, "for while do")) continue;
+void analysis_each_launching_loop(Analysis *analysis,
+                                  void (*visit)(Analysis *analysis, Span loop, LoopLoad load)) {
+  EACH(const Function, function, analysis->code->functions)
+  EACH_TOKEN(token, function_body(function)) {
+    if (function->kernel || function->device || token->in_directive ||
+        !token_in(token, "for while do"))
+      continue;
     Span loop = statement_at(token);
     LoopLoad load = analysis_loop_load(analysis, loop);
     if (load.launches > 0) visit(analysis, loop, load);

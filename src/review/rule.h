@@ -7,14 +7,14 @@
 
 // A kernel as one architecture runs one of its launches.
 typedef struct {
-  const char *name; // Without namespaces or template arguments. Interned.
+  const char *name;  // Without namespaces or template arguments. Interned.
   const char *title; // With them.
   GStrv template_arguments;
   const Arch *arch;
   const Function *definition; // NULL if it was not found, as when a macro makes it.
-  const HostLaunch *launch;      // NULL if the source has none.
+  const HostLaunch *launch;   // NULL if the source has none.
   const Code *code;
-  Place place;               // Of the definition.
+  Place place; // Of the definition.
   Shape shape;
   KernelResources resources;
   unsigned spill_bytes;
@@ -24,19 +24,19 @@ typedef struct {
 } Kernel;
 
 typedef struct Rule Rule;
-typedef struct Rewrite Rewrite;
+typedef struct Change Change;
 
 typedef struct {
   const Rule *rule;
-  const Kernel *kernel; // May be NULL for a fault in host code.
-  const Site *site;     // The instruction at fault, if there is one.
+  const Kernel *kernel;     // May be NULL for a fault in host code.
+  const Site *site;         // The instruction at fault, if there is one.
   const HostLaunch *launch; // The first of the launches at fault, if there are any,
   unsigned launch_count;
   Place place;
   Severity severity;
   Impact impact;
-  double gain;   // The model's time before a fix, over its time after.
-  double saving; // The model's cycles, over all launches. It orders faults of equal impact.
+  double gain;         // The model's time before a fix, over its time after.
+  double saving;       // The model's cycles, over all launches. It orders faults of equal impact.
   const char *message; // Interned.
 } Fault;
 
@@ -51,11 +51,12 @@ typedef struct {
 
 struct Rule {
   const char *name;
-  const char *advice; // Shown where there is no rewrite to show.
+  const char *advice; // Shown where there is no change to show.
   void (*check_kernel)(Analysis *analysis, const Kernel *kernel);
   void (*check_host)(Analysis *analysis);
   // Adds the edits that cure the fault, or returns false. May be NULL.
-  bool (*fix)(const Analysis *analysis, const Fault *fault, Rewrite *rewrite);
+  bool (*fix)(const Analysis *analysis, const Fault *fault, Change *change);
+  bool is_fixed_at_low_impact; // Otherwise --fix leaves what it would barely speed up.
 };
 
 #define RULE(name) extern const Rule rule_##name;
@@ -71,12 +72,14 @@ bool analysis_has_fault(const Analysis *analysis, const Kernel *kernel, const Ru
 // A fault whose cure makes `cycles` of work `gain` times as fast. The gain gives its impact.
 Fault fault_with_gain(const Rule *rule, double cycles, double gain);
 // A fault of a kernel that would have the demand `fixed` without it. `site` may be NULL.
-Fault fault_in_kernel(const Rule *rule, const Kernel *kernel, const Site *site, const Demand *fixed);
+Fault fault_in_kernel(const Rule *rule, const Kernel *kernel, const Site *site,
+                      const Demand *fixed);
 Fault fault_at_most(Fault fault, Impact highest);
 
 // The first site on the first line that has a fair share of the total `weight`, or NULL if that is
 // 0. *others gets a phrase that names the other such lines, or "". The caller frees it.
-const Site *kernel_leading_site(const Kernel *kernel, double (*weight)(const Site *), char **others);
+const Site *kernel_leading_site(const Kernel *kernel, double (*weight)(const Site *),
+                                char **others);
 
 // Where a kernel's shape is set: its launch, or else its definition.
 Place kernel_launch_place(const Kernel *kernel);
@@ -99,4 +102,5 @@ typedef struct {
 } LoopLoad;
 
 LoopLoad analysis_loop_load(const Analysis *analysis, Span loop);
-void analysis_each_launching_loop(Analysis *analysis, void (*visit)(Analysis *analysis, Span loop, LoopLoad load));
+void analysis_each_launching_loop(Analysis *analysis,
+                                  void (*visit)(Analysis *analysis, Span loop, LoopLoad load));

@@ -16,15 +16,19 @@ static Span element_at(const Code *code, const Token *token) {
   const Variable *variable = code_variable(code, token);
   if (!variable || !variable->is_pointer || variable->token == token) return (Span){0};
   if (token_in(token + 1, "[ ->")) return (Span){token, postfix_end(token)};
-  return (Span){token - (token_is(token - 1, "*") && token_in(token - 2, "; { } ) = ( , + -")), token + 1};
+  return (Span){token - (token_is(token - 1, "*") && token_in(token - 2, "; { } ) = ( , + -")),
+                token + 1};
 }
 
-static const Token *pointer_of(Span element) { return element.begin + token_is(element.begin, "*"); }
+static const Token *pointer_of(Span element) {
+  return element.begin + token_is(element.begin, "*");
+}
 
 static bool is_invariant(const Code *code, Span element, Span loop) {
   EACH_TOKEN(token, element) {
     const Variable *variable = code_variable(code, token);
-    if (variable && (span_holds(loop, variable->token) || span_changes(loop, variable->name))) return false;
+    if (variable && (span_holds(loop, variable->token) || span_changes(loop, variable->name)))
+      return false;
   }
   return span_is_pure(element) && element.end > element.begin + 1 &&
          !span_find_any(loop, "return goto __syncthreads __syncwarp __threadfence");
@@ -41,19 +45,21 @@ static Targets find_targets(const Code *code, Span loop) {
   EACH_TOKEN(token, loop) {
     Span element = element_at(code, token);
     if (!span_is_empty(element) && is_assigned(token) && is_invariant(code, element, loop) &&
-        !span_find(code_variable(code, token)->type, "volatile") && find_target(&targets, element) < 0 &&
-        targets.count < MAX_TARGETS)
+        !span_find(code_variable(code, token)->type, "volatile") &&
+        find_target(&targets, element) < 0 && targets.count < MAX_TARGETS)
       targets.spans[targets.count++] = element;
   }
   return targets;
 }
 
-// The statement `element = value;` among those that do nothing but set targets right before the loop.
+// The statement `element = value;` among those that do nothing but set targets right before the
+// loop.
 static Span find_initializer(const Targets *targets, Span element, Span loop, Span *value) {
   Match match;
   for (const Token *end = loop.begin; token_is(token_previous(end), ";");) {
     Span statement = statement_at(token_statement_begin(token_previous(end)));
-    if (!span_match(statement, "$target = $value ;", &match) || find_target(targets, match_get(&match, "target")) < 0 ||
+    if (!span_match(statement, "$target = $value ;", &match) ||
+        find_target(targets, match_get(&match, "target")) < 0 ||
         span_count_name(match_get(&match, "value"), word_of(pointer_of(element))))
       break;
     *value = match_get(&match, "value");
@@ -64,22 +70,26 @@ static Span find_initializer(const Targets *targets, Span element, Span loop, Sp
 }
 
 static const char *local_type(const Code *code, Span element) {
-  bool is_whole = !span_find_any((Span){element.end - 2, element.end}, ". ->") || token_is(element.end - 1, "]");
+  bool is_whole = !span_find_any((Span){element.end - 2, element.end}, ". ->") ||
+                  token_is(element.end - 1, "]");
   return is_whole ? variable_type_text(code_variable(code, pointer_of(element))) : "auto";
 }
 
-static bool redirect_uses(Rewrite *rewrite, const Targets *targets, const char *const *names, Span loop) {
+static bool redirect_uses(Change *change, const Targets *targets, const char *const *names,
+                          Span loop) {
   EACH_TOKEN(token, loop) {
-    Span element = element_at(rewrite->code, token);
+    Span element = element_at(change->code, token);
     int found = span_is_empty(element) ? -1 : find_target(targets, element);
     if (found >= 0 && !is_addressed(token)) {
-      rewrite_replace(rewrite, element, "%s", names[found]);
+      change_replace(change, element, "%s", names[found]);
       continue;
     }
     for (unsigned i = 0; i < targets->count && !span_is_empty(element); i++)
       if (token_equal(token, pointer_of(targets->spans[i]))) {
         // Another field is another place. Another element may be this one.
-        if (!token_in(element.end - 2, ". ->") || token_equal(element.end - 1, targets->spans[i].end - 1)) return false;
+        if (!token_in(element.end - 2, ". ->") ||
+            token_equal(element.end - 1, targets->spans[i].end - 1))
+          return false;
       }
   }
   return true;
@@ -91,13 +101,15 @@ static Span outermost_loop(const Code *code, Place place) {
     Span element = element_at(code, token);
     const Function *function = code_function_at(code, token);
     if (span_is_empty(element) || !is_assigned(token) || !function) continue;
-    for (Span outer = element; !span_is_empty(outer = loop_around(function_body(function), outer)) && is_invariant(code, element, outer);)
+    for (Span outer = element;
+         !span_is_empty(outer = loop_around(function_body(function), outer)) &&
+         is_invariant(code, element, outer);)
       loop = outer;
   }
   return loop;
 }
 
-bool fix_accumulate_locally(const Analysis *analysis, const Fault *fault, Rewrite *rewrite) {
+bool fix_accumulate_locally(const Analysis *analysis, const Fault *fault, Change *change) {
   const Code *code = analysis->code;
   Span loop = outermost_loop(code, fault->place);
   Targets targets = find_targets(code, loop);
@@ -107,26 +119,32 @@ bool fix_accumulate_locally(const Analysis *analysis, const Fault *fault, Rewrit
   for (unsigned i = 0; i < targets.count; i++) {
     Span element = targets.spans[i], value;
     const Variable *pointer = code_variable(code, pointer_of(element));
-    names[i] = rewrite_fresh_name(rewrite, scope, targets.count > 1 ? text_format("%s_value%u", pointer->name, i) : text_format("%s_value", pointer->name));
-    rewrite_needs_no_overlap(rewrite, analysis, fault->kernel, pointer);
+    names[i] = change_fresh_name(change, scope,
+                                 targets.count > 1 ? text_format("%s_value%u", pointer->name, i)
+                                                   : text_format("%s_value", pointer->name));
+    change_needs_no_overlap(change, analysis, fault->kernel, pointer);
     for (unsigned k = 0; k < i; k++)
       if (token_equal(pointer_of(targets.spans[k]), pointer->token))
-        rewrite_assume(rewrite, "`%s` and `%s` are different places", text_of(targets.spans[k]), text_of(element));
+        change_assume(change, "`%s` and `%s` are different places", text_of(targets.spans[k]),
+                      text_of(element));
     Span initializer = find_initializer(&targets, element, loop, &value);
     const char *type = local_type(code, element);
     if (span_is_empty(initializer) || g_str_equal(type, "auto")) {
       loads = text_format("%s%s %s = %s;\n", loads, type, names[i], text_of(element));
       if (span_is_empty(initializer))
-        rewrite_assume(rewrite, "`%s` is valid, and this thread's own, even where the loop leaves it alone", text_of(element));
+        change_assume(change,
+                      "`%s` is valid, and this thread's own, even where the loop leaves it alone",
+                      text_of(element));
     } else {
-      rewrite_replace(rewrite, initializer, "%s %s = %s;", type, names[i], text_of(value));
+      change_replace(change, initializer, "%s %s = %s;", type, names[i], text_of(value));
     }
     stores = text_format("%s%s%s = %s;", stores, i ? "\n" : "", text_of(element), names[i]);
   }
-  if (!redirect_uses(rewrite, &targets, names, loop)) return false;
+  if (!redirect_uses(change, &targets, names, loop)) return false;
   loop = statement_with_pragmas(loop);
-  const char *lines = text_format("%s%s\n%s", loads, rewrite_text(rewrite, loop), stores);
+  const char *lines = text_format("%s%s\n%s", loads, change_text(change, loop), stores);
   bool is_braced = token_in(token_previous(statement_at(loop.begin).begin), "; { }");
-  rewrite_replace(rewrite, loop, is_braced ? "%s" : "{\n%s\n}", is_braced ? lines : text_indented(lines));
+  change_replace(change, loop, is_braced ? "%s" : "{\n%s\n}",
+                 is_braced ? lines : text_indented(lines));
   return true;
 }

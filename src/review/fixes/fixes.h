@@ -1,12 +1,12 @@
-// The rewrites that rules offer. Each returns false, perhaps after some edits, if the code is not
+// The changes that rules offer. Each returns false, perhaps after some edits, if the code is not
 // in a form that it understands.
 #pragma once
 
-#include "review/fixes/rewrite.h"
+#include "review/fixes/change.h"
 
 enum { GOOD_BLOCK_THREADS = 256 };
 
-typedef bool Fix(const Analysis *analysis, const Fault *fault, Rewrite *rewrite);
+typedef bool Fix(const Analysis *analysis, const Fault *fault, Change *change);
 
 Fix fix_swap_axes, fix_patch_threads;     // thread_order.c
 Fix fix_share_rows;                       // share_rows.c

@@ -19,47 +19,56 @@ static bool is_always_subscripted(const Code *code, const Variable *array, Span 
 }
 
 static bool pad_flat_array(const Analysis *analysis, const Kernel *kernel, const Variable *array,
-                           unsigned period, unsigned gap, Rewrite *rewrite) {
-  const char *helper = rewrite_fresh_name(rewrite, (Span){0}, text_format("%s_padded", array->name));
-  rewrite_define(rewrite, code_function_at(analysis->code, array->token),
-                 text_format("// Leaves a gap after every %u elements of `%s`, to spread a column over the banks.\n"
-                             "static __host__ __device__ constexpr unsigned %s(unsigned i) { return i + i / %u%s; }",
-                             period, array->name, helper, period, gap > 1 ? text_format(" * %u", gap) : ""));
+                           unsigned period, unsigned gap, Change *change) {
+  const char *helper = change_fresh_name(change, (Span){0}, text_format("%s_padded", array->name));
+  change_define(
+      change, code_function_at(analysis->code, array->token),
+      text_format(
+          "// Leaves a gap after every %u elements of `%s`, to spread a column over the banks.\n"
+          "static __host__ __device__ constexpr unsigned %s(unsigned i) { return i + i / %u%s; }",
+          period, array->name, helper, period, gap > 1 ? text_format(" * %u", gap) : ""));
   EACH_TOKEN(token, array->scope) {
     Span index = token_inside(token + 1);
     if (code_variable(analysis->code, token) != array || span_is_empty(index)) continue;
-    rewrite_replace(rewrite, span_of(token + 1), "[%s(", helper);
-    rewrite_replace(rewrite, span_of(index.end), ")]");
+    change_replace(change, span_of(token + 1), "[%s(", helper);
+    change_replace(change, span_of(index.end), ")]");
   }
   if (!span_find(array->type, "extern")) return true;
-  g_autoptr(GPtrArray) launches = rewrite_launches(rewrite, analysis, kernel);
+  g_autoptr(GPtrArray) launches = change_launches(change, analysis, kernel);
   if (!launches || span_count_name(function_body(kernel->definition), "extern") != 1) return false;
   EACH(const HostLaunch, launch, launches) {
     if (span_is_empty(launch->shared_bytes)) return false;
-    rewrite_replace(rewrite, launch->shared_bytes, "%s(%s) + 16", helper, text_of(launch->shared_bytes));
+    change_replace(change, launch->shared_bytes, "%s(%s) + 16", helper,
+                   text_of(launch->shared_bytes));
   }
   return true;
 }
 
-static bool pad_array(const Analysis *analysis, const Kernel *kernel, const Site *site, Rewrite *rewrite) {
+static bool pad_array(const Analysis *analysis, const Kernel *kernel, const Site *site,
+                      Change *change) {
   const Code *code = analysis->code;
   const Variable *array = code_variable_in(code, code_line(code, site->place), site->buffer->name);
-  if (!array || span_is_empty(array->extents) || !is_always_subscripted(code, array, array->scope)) return false;
+  if (!array || span_is_empty(array->extents) || !is_always_subscripted(code, array, array->scope))
+    return false;
   unsigned size = code_type_size(code, array->type);
   if (!size) size = MIN(site->width, 4);
-  unsigned gap = MAX(4 / size, 1), row = kernel->arch->banks * 4 / size, stride = llabs(site->stride) / size;
+  unsigned gap = MAX(4 / size, 1), row = kernel->arch->banks * 4 / size,
+           stride = llabs(site->stride) / size;
   if (count_subscripts(array->token) == 1)
-    return pad_flat_array(analysis, kernel, array, stride > row && stride % row == 0 ? stride : MAX(row, 1), gap, rewrite);
+    return pad_flat_array(analysis, kernel, array,
+                          stride > row && stride % row == 0 ? stride : MAX(row, 1), gap, change);
   Span last = token_inside(token_match(array->extents.end - 1));
-  rewrite_replace(rewrite, last, "%s + %u", span_find_any(last, "<< >> ? & |") ? operand_of(last) : text_of(last), gap);
+  change_replace(change, last, "%s + %u",
+                 span_find_any(last, "<< >> ? & |") ? operand_of(last) : text_of(last), gap);
   return true;
 }
 
-bool fix_pad_shared(const Analysis *analysis, const Fault *fault, Rewrite *rewrite) {
+bool fix_pad_shared(const Analysis *analysis, const Fault *fault, Change *change) {
   g_autoptr(GHashTable) padded = g_hash_table_new(NULL, NULL);
   EACH_SITE(site, fault->kernel) {
-    if (site_is_access(site, IN_SHARED) && site->buffer && site->units >= 3 * site->needed && site->units > 0 &&
-        g_hash_table_add(padded, (void *)site->buffer) && !pad_array(analysis, fault->kernel, site, rewrite))
+    if (site_is_access(site, IN_SHARED) && site->buffer && site->units >= 3 * site->needed &&
+        site->units > 0 && g_hash_table_add(padded, (void *)site->buffer) &&
+        !pad_array(analysis, fault->kernel, site, change))
       return false;
   }
   return g_hash_table_size(padded) > 0;

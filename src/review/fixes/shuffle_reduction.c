@@ -15,13 +15,16 @@ typedef struct {
 } Arrays;
 
 // Returns the combining statement on registers, or NULL.
-static const char *combine_registers(const Rewrite *rewrite, const Reduction *reduction, Span scope, Arrays *arrays) {
-  g_autoptr(Rewrite) copy = rewrite_new(rewrite->code);
+static const char *combine_registers(const Change *change, const Reduction *reduction, Span scope,
+                                     Arrays *arrays) {
+  g_autoptr(Change) copy = change_new(change->code);
   EACH_TOKEN(token, reduction->combine) {
-    const Variable *array = reduction_array(rewrite->code, token), *variable = code_variable(rewrite->code, token);
+    const Variable *array = reduction_array(change->code, token),
+                   *variable = code_variable(change->code, token);
     if (!array) {
-      if (token_in(token, BUILTINS) || (variable && !span_holds(reduction->combine, variable->token) &&
-                                        !code_is_uniform(rewrite->code, code_function_at(rewrite->code, token), span_of(token))))
+      if (token_in(token, BUILTINS) ||
+          (variable && !span_holds(reduction->combine, variable->token) &&
+           !code_is_uniform(change->code, code_function_at(change->code, token), span_of(token))))
         return NULL;
       continue;
     }
@@ -30,28 +33,34 @@ static const char *combine_registers(const Rewrite *rewrite, const Reduction *re
     if (i == MAX_ARRAYS) return NULL;
     arrays->count += i == arrays->count;
     arrays->variables[i] = array;
-    arrays->own[i] = rewrite_fresh_name(rewrite, scope, text_format("%s_own", array->name));
-    arrays->other[i] = rewrite_fresh_name(rewrite, scope, text_format("%s_other", array->name));
-    rewrite_replace(copy, (Span){token, token_skip(token + 1)}, "%s",
-                    (span_equal(token_inside(token + 1), reduction->own) ? arrays->own : arrays->other)[i]);
+    arrays->own[i] = change_fresh_name(change, scope, text_format("%s_own", array->name));
+    arrays->other[i] = change_fresh_name(change, scope, text_format("%s_other", array->name));
+    change_replace(
+        copy, (Span){token, token_skip(token + 1)}, "%s",
+        (span_equal(token_inside(token + 1), reduction->own) ? arrays->own : arrays->other)[i]);
     token = token_match(token + 1);
   }
-  return rewrite_text(copy, reduction->combine);
+  return change_text(copy, reduction->combine);
 }
 
 // The other elements end up with different partial results, so only element 0 may be read.
-static bool reads_only_result(Rewrite *rewrite, const Variable *array, Span after) {
+static bool reads_only_result(Change *change, const Variable *array, Span after) {
   EACH_TOKEN(token, after) {
-    if (code_variable(rewrite->code, token) != array || span_match((Span){token + 1, token + 4}, "[ 0 ]", NULL)) continue;
+    if (code_variable(change->code, token) != array ||
+        span_match((Span){token + 1, token + 4}, "[ 0 ]", NULL))
+      continue;
     if (!token_is(token + 1, "[") || !token_is(postfix_end(token), "=")) return false;
-    rewrite_assume(rewrite, "after the reduction, `%s` is refilled before any element but the first is read", array->name);
+    change_assume(change,
+                  "after the reduction, `%s` is refilled before any element but the first is read",
+                  array->name);
     break;
   }
-  if (array->is_pointer) rewrite_assume(rewrite, "only `%s[0]` is read after the reduction", array->name);
+  if (array->is_pointer)
+    change_assume(change, "only `%s[0]` is read after the reduction", array->name);
   return true;
 }
 
-bool fix_shuffle_reduction(const Analysis *analysis, const Fault *fault, Rewrite *rewrite) {
+bool fix_shuffle_reduction(const Analysis *analysis, const Fault *fault, Change *change) {
   const Code *code = analysis->code;
   const Kernel *kernel = fault->kernel;
   Span statement = code_statement_at(code, fault->place);
@@ -59,32 +68,41 @@ bool fix_shuffle_reduction(const Analysis *analysis, const Fault *fault, Rewrite
   unsigned threads = kernel->shape.block[0];
   Reduction reduction;
   Arrays arrays = {0};
-  if (!function || threads < 32 || threads != shape_threads(&kernel->shape) || (threads & (threads - 1))) return false;
-  Span scope = function_body(function), loop = loop_around(scope, statement);
-  if (span_is_empty(loop) || !reduction_read(code, loop.begin, &reduction) || !reduction_is_whole(code, &reduction, threads) ||
-      !rewrite_needs_block(rewrite, analysis, kernel))
+  if (!function || threads < 32 || threads != shape_threads(&kernel->shape) ||
+      (threads & (threads - 1)))
     return false;
-  const char *combine = combine_registers(rewrite, &reduction, scope, &arrays);
+  Span scope = function_body(function), loop = loop_around(scope, statement);
+  if (span_is_empty(loop) || !reduction_read(code, loop.begin, &reduction) ||
+      !reduction_is_whole(code, &reduction, threads) ||
+      !change_needs_block(change, analysis, kernel))
+    return false;
+  const char *combine = combine_registers(change, &reduction, scope, &arrays);
   if (!combine) return false;
-  if (!reduction.doubles) rewrite_assume(rewrite, "the reduction may combine its values in another order");
+  if (!reduction.doubles)
+    change_assume(change, "the reduction may combine its values in another order");
 
   const char *step = reduction.step->name, *loads = "", *shuffles = "", *stores = "", *reloads = "";
   for (unsigned i = 0; i < arrays.count; i++) {
     const char *name = arrays.variables[i]->name, *own = arrays.own[i];
-    if (!reads_only_result(rewrite, arrays.variables[i], (Span){loop.end, scope.end})) return false;
+    if (!reads_only_result(change, arrays.variables[i], (Span){loop.end, scope.end})) return false;
     loads = text_format("%sauto %s = %s[threadIdx.x];\n", loads, own, name);
-    shuffles = text_format("%sconst auto %s = %s;\n", shuffles, arrays.other[i], rewrite_shuffle(rewrite, "down", own, step));
+    shuffles = text_format("%sconst auto %s = %s;\n", shuffles, arrays.other[i],
+                           change_shuffle(change, "down", own, step));
     stores = text_format("%s%s%s[threadIdx.x] = %s;", stores, i ? " " : "", name, own);
     reloads = text_format("%s%s = %s[threadIdx.x * 32 %% %u];\n", reloads, own, name, threads);
   }
   if (arrays.count > 1) stores = text_format("{ %s }", stores);
-  const char *round = text_format("%s *= 2) {\n%s\n}", step, text_indented(text_format("%s%s", shuffles, combine)));
-  const char *across = text_format("%sfor (unsigned %s = 1; %s < %u; %s\nif (threadIdx.x == 0) %s", reloads, step, step, threads / 32, round, stores);
+  const char *round =
+      text_format("%s *= 2) {\n%s\n}", step, text_indented(text_format("%s%s", shuffles, combine)));
+  const char *across = text_format("%sfor (unsigned %s = 1; %s < %u; %s\nif (threadIdx.x == 0) %s",
+                                   reloads, step, step, threads / 32, round, stores);
   bool waits_first = token_is(statement_inside(loop_body(loop)).begin, "__syncthreads");
-  const char *lines = text_format("// Reduce each warp with shuffles, then the warps' results.\n%s%s"
-                                  "for (unsigned %s = 1; %s < 32; %s\nif (threadIdx.x %% 32 == 0) %s\n__syncthreads();\n"
-                                  "if (threadIdx.x < 32) {\n%s\n}\n__syncthreads();",
-                                  waits_first ? "__syncthreads();\n" : "", loads, step, step, round, stores, text_indented(across));
-  rewrite_replace(rewrite, statement_with_pragmas(loop), "{\n%s\n}", text_indented(lines));
+  const char *lines = text_format(
+      "// Reduce each warp with shuffles, then the warps' results.\n%s%s"
+      "for (unsigned %s = 1; %s < 32; %s\nif (threadIdx.x %% 32 == 0) %s\n__syncthreads();\n"
+      "if (threadIdx.x < 32) {\n%s\n}\n__syncthreads();",
+      waits_first ? "__syncthreads();\n" : "", loads, step, step, round, stores,
+      text_indented(across));
+  change_replace(change, statement_with_pragmas(loop), "{\n%s\n}", text_indented(lines));
   return true;
 }

@@ -6,21 +6,22 @@
 
 static bool has_builtins_only_in_body(const Code *code, const Function *kernel) {
   EACH_TOKEN(token, function_body(kernel))
-  if (!token_in(token, BUILTINS) && token->kind == TOKEN_NAME && code_reaches(code, span_of(token), BUILTINS))
+  if (!token_in(token, BUILTINS) && token->kind == TOKEN_NAME &&
+      code_reaches(code, span_of(token), BUILTINS))
     return false;
   return !code_uses_warps(code, function_body(kernel));
 }
 
-static void swap_in_kernel(Rewrite *rewrite, const Function *kernel) {
+static void swap_in_kernel(Change *change, const Function *kernel) {
   EACH_TOKEN(token, function_body(kernel))
   if (token_in(token, BUILTINS) && token_in(token + 2, "x y"))
-    rewrite_replace(rewrite, span_of(token + 2), token_is(token + 2, "x") ? "y" : "x");
+    change_replace(change, span_of(token + 2), token_is(token + 2, "x") ? "y" : "x");
 }
 
 // With only global indices in the kernel, the blocks can keep their shape if they tile the swapped
 // extent. Otherwise grid and block both turn.
-static bool swap_in_launch(Rewrite *rewrite, const HostLaunch *launch, bool has_only_global_indices) {
-  const Code *code = rewrite->code;
+static bool swap_in_launch(Change *change, const HostLaunch *launch, bool has_only_global_indices) {
+  const Code *code = change->code;
   const unsigned *grid = launch->shape.grid, *block = launch->shape.block;
   const char *g[3], *b[3];
   for (int axis = 0; axis < 3; axis++) {
@@ -30,15 +31,17 @@ static bool swap_in_launch(Rewrite *rewrite, const HostLaunch *launch, bool has_
   const char *depth = launch->grid_is_fixed && grid[2] == 1 ? "" : text_format(", %s", g[2]);
   uint64_t width = (uint64_t)grid[0] * block[0], height = (uint64_t)grid[1] * block[1];
   bool is_fixed = launch->grid_is_fixed && launch->block_is_fixed;
-  if (!launch->grid_is_fixed) rewrite_assume(rewrite, "the grid's first dimension stays under 65536");
+  if (!launch->grid_is_fixed) change_assume(change, "the grid's first dimension stays under 65536");
   if (is_fixed && has_only_global_indices && height % block[0] == 0 && width % block[1] == 0) {
     if (width != height)
-      rewrite_replace(rewrite, launch->grid, "dim3(%s * %s / %s, %s * %s / %s%s)", g[1], b[1], b[0], g[0], b[0], b[1], depth);
+      change_replace(change, launch->grid, "dim3(%s * %s / %s, %s * %s / %s%s)", g[1], b[1], b[0],
+                     g[0], b[0], b[1], depth);
     return width / block[1] <= UINT16_MAX;
   }
-  if (!is_fixed || grid[0] != grid[1]) rewrite_replace(rewrite, launch->grid, "dim3(%s, %s%s)", g[1], g[0], depth);
+  if (!is_fixed || grid[0] != grid[1])
+    change_replace(change, launch->grid, "dim3(%s, %s%s)", g[1], g[0], depth);
   if (!launch->block_is_fixed || block[0] != block[1])
-    rewrite_replace(rewrite, launch->block, "dim3(%s, %s, %s)", b[1], b[0], b[2]);
+    change_replace(change, launch->block, "dim3(%s, %s, %s)", b[1], b[0], b[2]);
   return grid[0] <= UINT16_MAX;
 }
 
@@ -54,32 +57,37 @@ static const char *patch_row(const char *rank, const char *width, unsigned rows,
                      run == 1 ? "" : text_format(" / %u", run), rows);
 }
 
-static bool patch_block(const Analysis *analysis, const Kernel *kernel, unsigned rows, unsigned run, Rewrite *rewrite) {
+static bool patch_block(const Analysis *analysis, const Kernel *kernel, unsigned rows, unsigned run,
+                        Change *change) {
   const Function *function = kernel->definition;
   while (kernel->shape.block[1] % rows) rows /= 2;
-  if (rows == 1 || kernel->shape.block[0] % run || !has_builtins_only_in_body(analysis->code, function) ||
-      !rewrite_needs_block(rewrite, analysis, kernel))
+  if (rows == 1 || kernel->shape.block[0] % run ||
+      !has_builtins_only_in_body(analysis->code, function) ||
+      !change_needs_block(change, analysis, kernel))
     return false;
   Span body = function_body(function);
-  const char *rank = rewrite_fresh_name(rewrite, body, "rank");
-  const char *names[2] = {rewrite_fresh_name(rewrite, body, "thread_x"), rewrite_fresh_name(rewrite, body, "thread_y")};
-  rewrite_before(rewrite, statement_at(body.begin + 1).begin,
-                 text_format("// A warp covers a patch %u rows high, so that loads and stores both use whole sectors.\n"
-                             "const unsigned %s = threadIdx.y * blockDim.x + threadIdx.x;\n"
-                             "const unsigned %s = %s;\nconst unsigned %s = %s;",
-                             rows, rank, names[0], patch_column(rank, "blockDim.x", rows, run), names[1],
-                             patch_row(rank, "blockDim.x", rows, run)));
+  const char *rank = change_fresh_name(change, body, "rank");
+  const char *names[2] = {change_fresh_name(change, body, "thread_x"),
+                          change_fresh_name(change, body, "thread_y")};
+  change_before(change, statement_at(body.begin + 1).begin,
+                text_format("// A warp covers a patch %u rows high, so that loads and stores both "
+                            "use whole sectors.\n"
+                            "const unsigned %s = threadIdx.y * blockDim.x + threadIdx.x;\n"
+                            "const unsigned %s = %s;\nconst unsigned %s = %s;",
+                            rows, rank, names[0], patch_column(rank, "blockDim.x", rows, run),
+                            names[1], patch_row(rank, "blockDim.x", rows, run)));
   EACH_TOKEN(token, body) {
     if (token_is(token, "threadIdx") && !token_is(token + 1, ".")) return false;
     if (token_is(token, "threadIdx") && token_in(token + 2, "x y"))
-      rewrite_replace(rewrite, (Span){token, token + 3}, "%s", names[token_is(token + 2, "y")]);
+      change_replace(change, (Span){token, token + 3}, "%s", names[token_is(token + 2, "y")]);
   }
   return true;
 }
 
 // For a kernel that splits a flat index into row and column. The last rows, if they do not fill a
 // patch, keep their order.
-static bool patch_flat_index(const Analysis *analysis, const Kernel *kernel, unsigned rows, unsigned run, Rewrite *rewrite) {
+static bool patch_flat_index(const Analysis *analysis, const Kernel *kernel, unsigned rows,
+                             unsigned run, Change *change) {
   const Code *code = analysis->code;
   const Function *function = kernel->definition;
   Span divisor;
@@ -87,45 +95,54 @@ static bool patch_flat_index(const Analysis *analysis, const Kernel *kernel, uns
   if (!index || !kernel_is_independent(code, function)) return false;
   EACH_TOKEN(token, divisor) {
     const Variable *variable = code_variable(code, token);
-    if (variable && span_holds(function_body(function), variable->token) && variable->token > index->token) return false;
+    if (variable && span_holds(function_body(function), variable->token) &&
+        variable->token > index->token)
+      return false;
   }
   if (code_reaches(code, (Span){function->body, index->statement.begin}, "threadIdx") ||
-      code_reaches(code, (Span){index->initializer.end, function_body(function).end}, "threadIdx blockIdx"))
+      code_reaches(code, (Span){index->initializer.end, function_body(function).end},
+                   "threadIdx blockIdx"))
     return false;
-  const char *helper = rewrite_fresh_name(rewrite, (Span){0}, "index_in_patches");
-  rewrite_define(
-      rewrite, function,
+  const char *helper = change_fresh_name(change, (Span){0}, "index_in_patches");
+  change_define(
+      change, function,
       text_format("// Renumbers the grid's threads so that a warp covers a patch %u rows high.\n"
                   "static __device__ size_t %s(size_t rank, size_t width) {\n"
                   "\tconst size_t threads = (size_t)gridDim.x * blockDim.x;\n"
                   "\tif (threads >> 31 || width == 0 || width >> 24%s) return rank;\n"
                   "\tconst unsigned r = rank, w = width, row = %s;\n"
                   "\treturn (size_t)(row / %u + 1) * %u * w <= threads ? row * w + %s : r;\n}",
-                  rows, helper, run > 1 ? text_format(" || width %% %u", run) : "", patch_row("r", "w", rows, run), rows,
-                  rows, patch_column("r", "w", rows, run)));
-  rewrite_replace(rewrite, index->initializer, "%s(%s, %s)", helper, text_of(index->initializer), text_of(span_unwrap(divisor)));
+                  rows, helper, run > 1 ? text_format(" || width %% %u", run) : "",
+                  patch_row("r", "w", rows, run), rows, rows, patch_column("r", "w", rows, run)));
+  change_replace(change, index->initializer, "%s(%s, %s)", helper, text_of(index->initializer),
+                 text_of(span_unwrap(divisor)));
   return true;
 }
 
-static bool patch(const Analysis *analysis, const Kernel *kernel, unsigned rows, unsigned run, Rewrite *rewrite) {
-  return (kernel->shape.block[1] > 1 ? patch_block : patch_flat_index)(analysis, kernel, rows, run, rewrite);
+static bool patch(const Analysis *analysis, const Kernel *kernel, unsigned rows, unsigned run,
+                  Change *change) {
+  return (kernel->shape.block[1] > 1 ? patch_block : patch_flat_index)(analysis, kernel, rows, run,
+                                                                       change);
 }
 
 // A store that fills only part of a sector is the dearest, so the patch is a sector long in the
 // direction of the stores.
-bool fix_patch_threads(const Analysis *analysis, const Fault *fault, Rewrite *rewrite) {
+bool fix_patch_threads(const Analysis *analysis, const Fault *fault, Change *change) {
   unsigned sector = CLAMP(32 / fault->site->width, 4, 16);
-  return fault->site->kind == SITE_STORE ? patch(analysis, fault->kernel, sector, 1, rewrite)
-                                         : patch(analysis, fault->kernel, 32 / sector, sector, rewrite);
+  return fault->site->kind == SITE_STORE
+             ? patch(analysis, fault->kernel, sector, 1, change)
+             : patch(analysis, fault->kernel, 32 / sector, sector, change);
 }
 
-bool fix_swap_axes(const Analysis *analysis, const Fault *fault, Rewrite *rewrite) {
+bool fix_swap_axes(const Analysis *analysis, const Fault *fault, Change *change) {
   const Kernel *kernel = fault->kernel;
-  g_autoptr(GPtrArray) launches = kernel->shape.block[1] > 1 ? rewrite_launches(rewrite, analysis, kernel) : NULL;
+  g_autoptr(GPtrArray) launches =
+      kernel->shape.block[1] > 1 ? change_launches(change, analysis, kernel) : NULL;
   if (!launches || !has_builtins_only_in_body(analysis->code, kernel->definition))
-    return patch(analysis, kernel, 32, 1, rewrite);
+    return patch(analysis, kernel, 32, 1, change);
   bool is_plain = kernel_uses_only_global_indices(analysis->code, kernel->definition);
-  swap_in_kernel(rewrite, kernel->definition);
-  EACH(const HostLaunch, launch, launches) if (!swap_in_launch(rewrite, launch, is_plain)) return false;
+  swap_in_kernel(change, kernel->definition);
+  EACH(const HostLaunch, launch, launches)
+  if (!swap_in_launch(change, launch, is_plain)) return false;
   return true;
 }

@@ -15,17 +15,20 @@ typedef struct {
 } Stream;
 
 static unsigned element_size(const Kernel *kernel, const Variable *pointer) {
-  EACH_SITE(site, kernel) if (site->buffer && site->buffer->argument == pointer->parameter) return site->width;
+  EACH_SITE(site, kernel)
+  if (site->buffer && site->buffer->argument == pointer->parameter) return site->width;
   return 0;
 }
 
 // Returns how many pointers are walked by the index, or 0 if another kind is written.
-static unsigned find_streams(const Code *code, const Kernel *kernel, const Elementwise *form, Stream *streams) {
+static unsigned find_streams(const Code *code, const Kernel *kernel, const Elementwise *form,
+                             Stream *streams) {
   unsigned count = 0;
   for (unsigned i = 0; i < function_parameter_count(kernel->definition); i++) {
     const Variable *pointer = code_parameter(code, kernel->definition, i);
     if (!pointer || !pointer->is_pointer) continue;
-    Stream stream = {pointer, elementwise_use(code, form, pointer), .size = code_type_size(code, pointer->type)};
+    Stream stream = {pointer, elementwise_use(code, form, pointer),
+                     .size = code_type_size(code, pointer->type)};
     if (!stream.size) stream.size = element_size(kernel, pointer);
     if (!stream.use.scale && !stream.use.is_written) continue;
     if (!stream.use.scale || count == MAX_STREAMS || !stream.size || WIDEST % stream.size ||
@@ -36,20 +39,23 @@ static unsigned find_streams(const Code *code, const Kernel *kernel, const Eleme
   return count;
 }
 
-static const char *copy_lines(const Stream *stream, const char *first, unsigned length, bool is_store) {
+static const char *copy_lines(const Stream *stream, const char *first, unsigned length,
+                              bool is_store) {
   unsigned bytes = stream->size * stream->use.scale * length, piece = MIN(bytes & -bytes, WIDEST);
   const char *word = piece == 16 ? "uint4" : piece == 8 ? "uint2" : "unsigned", *lines = "";
-  const char *start = text_format("%s + %s%s", stream->pointer->name, first,
-                                  stream->use.scale > 1 ? text_format(" * %u", stream->use.scale) : "");
+  const char *start =
+      text_format("%s + %s%s", stream->pointer->name, first,
+                  stream->use.scale > 1 ? text_format(" * %u", stream->use.scale) : "");
   for (unsigned i = 0; i < bytes / piece; i++)
-    lines = text_format("%sreinterpret_cast<%s *>(%s)[%u] = reinterpret_cast<const %s *>(%s)[%u];\n", lines, word,
-                        is_store ? start : stream->run, i, word, is_store ? stream->run : start, i);
+    lines = text_format(
+        "%sreinterpret_cast<%s *>(%s)[%u] = reinterpret_cast<const %s *>(%s)[%u];\n", lines, word,
+        is_store ? start : stream->run, i, word, is_store ? stream->run : start, i);
   return lines;
 }
 
-static const char *work_on_runs(const Code *code, const Elementwise *form, const Stream *streams, unsigned count,
-                                const char *first, const char *k) {
-  g_autoptr(Rewrite) copy = rewrite_new(code);
+static const char *work_on_runs(const Code *code, const Elementwise *form, const Stream *streams,
+                                unsigned count, const char *first, const char *k) {
+  g_autoptr(Change) copy = change_new(code);
   bool uses_index = false;
   EACH_TOKEN(token, form->work) {
     const Variable *variable = code_variable(code, token);
@@ -58,54 +64,70 @@ static const char *work_on_runs(const Code *code, const Elementwise *form, const
       if (variable != stream->pointer) continue;
       Span use = {token, token_skip(token + 1)};
       if (stream->use.scale == 1)
-        rewrite_replace(copy, use, "%s[%s]", stream->run, k);
+        change_replace(copy, use, "%s[%s]", stream->run, k);
       else
-        rewrite_replace(copy, use, "%s[%u * %s + %d]", stream->run, stream->use.scale, k, (int)elementwise_offset(code, form, token));
+        change_replace(copy, use, "%s[%u * %s + %d]", stream->run, stream->use.scale, k,
+                       (int)elementwise_offset(code, form, token));
       token = use.end - 1;
     }
   }
-  return text_format("%s%s", uses_index ? text_format("const %s %s = %s + %s;\n", variable_type_text(form->index), form->index->name, first, k) : "",
-                     rewrite_text(copy, form->work));
+  return text_format("%s%s",
+                     uses_index
+                         ? text_format("const %s %s = %s + %s;\n", variable_type_text(form->index),
+                                       form->index->name, first, k)
+                         : "",
+                     change_text(copy, form->work));
 }
 
-static const char *widened_work(Rewrite *rewrite, const Function *function, const Elementwise *form, Stream *streams,
-                                unsigned count, unsigned length, const char *first) {
+static const char *widened_work(Change *change, const Function *function, const Elementwise *form,
+                                Stream *streams, unsigned count, unsigned length,
+                                const char *first) {
   Span whole = {function->first, function_body(function).end};
-  const char *k = rewrite_fresh_name(rewrite, whole, "k"), *loads = "", *stores = "", *addresses = "";
+  const char *k = change_fresh_name(change, whole, "k"), *loads = "", *stores = "", *addresses = "";
   for (Stream *stream = streams; stream < streams + count; stream++) {
-    stream->run = rewrite_fresh_name(rewrite, whole, text_format("%s_run", stream->pointer->name));
-    loads = text_format("%salignas(16) %s %s[%u];\n%s", loads, variable_type_text(stream->pointer), stream->run,
-                        length * stream->use.scale, stream->use.is_overwritten ? "" : copy_lines(stream, first, length, false));
-    if (stream->use.is_written) stores = text_format("%s%s", stores, copy_lines(stream, first, length, true));
-    addresses = text_format("%s%s(size_t)%s", addresses, *addresses ? " | " : "", stream->pointer->name);
+    stream->run = change_fresh_name(change, whole, text_format("%s_run", stream->pointer->name));
+    loads = text_format("%salignas(16) %s %s[%u];\n%s", loads, variable_type_text(stream->pointer),
+                        stream->run, length * stream->use.scale,
+                        stream->use.is_overwritten ? "" : copy_lines(stream, first, length, false));
+    if (stream->use.is_written)
+      stores = text_format("%s%s", stores, copy_lines(stream, first, length, true));
+    addresses =
+        text_format("%s%s(size_t)%s", addresses, *addresses ? " | " : "", stream->pointer->name);
   }
-  const char *wide = text_format("%s#pragma unroll\nfor (int %s = 0; %s < %u; %s++) {\n%s\n}\n%.*s", loads, k, k, length, k,
-                                 text_indented(work_on_runs(rewrite->code, form, streams, count, first, k)),
-                                 (int)strlen(stores) - 1, stores);
+  const char *wide = text_format(
+      "%s#pragma unroll\nfor (int %s = 0; %s < %u; %s++) {\n%s\n}\n%.*s", loads, k, k, length, k,
+      text_indented(work_on_runs(change->code, form, streams, count, first, k)),
+      (int)strlen(stores) - 1, stores);
   bool is_bounded = !span_is_empty(form->bound);
   const char *bound = is_bounded ? text_format("(long long)%s", operand_of(form->bound)) : "";
-  g_autoptr(Rewrite) plain = rewrite_new(rewrite->code);
-  return text_format("if (%s(%s) %% 16 == 0) {\n%s\n} else {\n\tfor (long long %s = %s; %s < %s + %u%s; %s++) {\n\t\tconst %s %s = %s;\n%s\n\t}\n}",
-                     is_bounded ? text_format("%s + %u <= %s && ", first, length, bound) : "", addresses, text_indented(wide), k, first, k,
-                     first, length, is_bounded ? text_format(" && %s < %s", k, bound) : "", k, variable_type_text(form->index),
-                     form->index->name, k, text_indented(text_indented(rewrite_text(plain, form->work))));
+  g_autoptr(Change) plain = change_new(change->code);
+  return text_format("if (%s(%s) %% 16 == 0) {\n%s\n} else {\n\tfor (long long %s = %s; %s < %s + "
+                     "%u%s; %s++) {\n\t\tconst %s %s = %s;\n%s\n\t}\n}",
+                     is_bounded ? text_format("%s + %u <= %s && ", first, length, bound) : "",
+                     addresses, text_indented(wide), k, first, k, first, length,
+                     is_bounded ? text_format(" && %s < %s", k, bound) : "", k,
+                     variable_type_text(form->index), form->index->name, k,
+                     text_indented(text_indented(change_text(plain, form->work))));
 }
 
-static bool shrink_grids(const Analysis *analysis, const Kernel *kernel, const Elementwise *form, unsigned length, Rewrite *rewrite) {
-  g_autoptr(GPtrArray) launches = rewrite_launches(rewrite, analysis, kernel);
+static bool shrink_grids(const Analysis *analysis, const Kernel *kernel, const Elementwise *form,
+                         unsigned length, Change *change) {
+  g_autoptr(GPtrArray) launches = change_launches(change, analysis, kernel);
   if (!launches) return false;
   EACH(const HostLaunch, launch, launches) {
     bool divides = launch->grid_is_fixed && launch->shape.grid[0] % length == 0;
-    if (launch->shape.grid[1] * launch->shape.grid[2] > 1 || (!divides && span_is_empty(form->bound))) return false;
+    if (launch->shape.grid[1] * launch->shape.grid[2] > 1 ||
+        (!divides && span_is_empty(form->bound)))
+      return false;
     if (!divides && !elementwise_is_covered(analysis->code, form, launch))
-      rewrite_assume(rewrite, "the grid of `%s` has a thread for each element", kernel->name);
+      change_assume(change, "the grid of `%s` has a thread for each element", kernel->name);
     const char *grid = extent_text(analysis->code, launch->grid, 0);
-    rewrite_replace(rewrite, launch->grid, "(%s + %u) / %u", grid, length - 1, length);
+    change_replace(change, launch->grid, "(%s + %u) / %u", grid, length - 1, length);
   }
   return true;
 }
 
-bool fix_widen_accesses(const Analysis *analysis, const Fault *fault, Rewrite *rewrite) {
+bool fix_widen_accesses(const Analysis *analysis, const Fault *fault, Change *change) {
   const Kernel *kernel = fault->kernel;
   const Function *function = kernel->definition;
   Elementwise form;
@@ -116,19 +138,26 @@ bool fix_widen_accesses(const Analysis *analysis, const Fault *fault, Rewrite *r
   for (unsigned i = 0; i < count; i++) {
     length = MAX(MIN(length, WIDEST / streams[i].size), 4);
     writes |= streams[i].use.is_written;
-    if (streams[i].use.is_written) rewrite_needs_no_overlap(rewrite, analysis, kernel, streams[i].pointer);
+    if (streams[i].use.is_written)
+      change_needs_no_overlap(change, analysis, kernel, streams[i].pointer);
   }
-  if (!writes || (!form.is_grid_stride && !shrink_grids(analysis, kernel, &form, length, rewrite))) return false;
+  if (!writes || (!form.is_grid_stride && !shrink_grids(analysis, kernel, &form, length, change)))
+    return false;
 
-  const char *first = rewrite_fresh_name(rewrite, (Span){function->first, function_body(function).end}, "first");
-  const char *start = text_format("long long %s = (blockIdx.x * (long long)blockDim.x + threadIdx.x) * %u;", first, length);
-  const char *work = widened_work(rewrite, function, &form, streams, count, length, first);
-  const char *heading = text_format("%s// Each thread takes %u elements, with wide loads and stores.", form.constants, length);
+  const char *first =
+      change_fresh_name(change, (Span){function->first, function_body(function).end}, "first");
+  const char *start = text_format(
+      "long long %s = (blockIdx.x * (long long)blockDim.x + threadIdx.x) * %u;", first, length);
+  const char *work = widened_work(change, function, &form, streams, count, length, first);
+  const char *heading = text_format(
+      "%s// Each thread takes %u elements, with wide loads and stores.", form.constants, length);
   if (form.is_grid_stride)
-    rewrite_body(rewrite, function,
-                 text_format("%s\nfor (%s %s < (long long)%s;\n\t %s += %uLL * gridDim.x * blockDim.x) {\n%s\n}", heading, start, first,
-                             operand_of(form.bound), first, length, text_indented(work)));
+    change_body(
+        change, function,
+        text_format(
+            "%s\nfor (%s %s < (long long)%s;\n\t %s += %uLL * gridDim.x * blockDim.x) {\n%s\n}",
+            heading, start, first, operand_of(form.bound), first, length, text_indented(work)));
   else
-    rewrite_body(rewrite, function, text_format("%s\nconst %s\n%s", heading, start, work));
+    change_body(change, function, text_format("%s\nconst %s\n%s", heading, start, work));
   return true;
 }

@@ -17,7 +17,8 @@ enum { MAX_SOURCES = 512, MAX_PARAMETERS = 64 };
 
 static void index_add(GHashTable *index, const Token *name, const void *item, GDestroyNotify drop) {
   GPtrArray *items = g_hash_table_lookup(index, name);
-  if (!items) g_hash_table_insert(index, (void *)name, items = g_ptr_array_new_with_free_func(drop));
+  if (!items)
+    g_hash_table_insert(index, (void *)name, items = g_ptr_array_new_with_free_func(drop));
   g_ptr_array_add(items, (void *)item);
 }
 
@@ -57,7 +58,8 @@ static const Token *read_declarator(Variable *variable, const Token *limit) {
   variable->extents = (Span){variable->token + 1, token};
   variable->is_pointer |= variable->parameter >= 0 && !span_is_empty(variable->extents);
   const Token *value = token + token_is(token, "=");
-  if (token_in(token, "( {")) token = token_skip(token);
+  if (token_in(token, "( {"))
+    token = token_skip(token);
   else if (token_is(token, "="))
     while (token < limit && !token_in(token, ", ;") && token->to_match >= 0) {
       const Token *close = token_is(token, "<") ? token_match_angle(token) : NULL;
@@ -72,8 +74,8 @@ static void read_declaration(Code *code, Span statement, Span scope, int paramet
   if (!name || name >= statement.end) return;
   while (token_in(type_end - 1, "* & " QUALIFIERS) && type_end - 1 > statement.begin) type_end--;
   for (bool is_first = true; name->kind == TOKEN_NAME; is_first = false) {
-    Variable variable = {word_of(name), name, {statement.begin, type_end}, .statement = statement,
-                         .scope = scope, .parameter = parameter};
+    Variable variable = {word_of(name),          name,           {statement.begin, type_end},
+                         .statement = statement, .scope = scope, .parameter = parameter};
     const Token *end = read_declarator(&variable, statement.end);
     if (parameter < 0 && !token_in(end, ", ;")) return;
     variable.is_alone = is_first && token_is(end, ";");
@@ -93,7 +95,7 @@ static void read_variables(Code *code, const Source *source, const GArray *funct
     if (!starts_loop && !(is_first && (!open || token_is(open, "{")))) continue;
     const Function *function = function_at(functions, token);
     if (function && token < function->body) continue;
-    Span scope = starts_loop       ? statement_at(before - 1)
+    Span scope = starts_loop        ? statement_at(before - 1)
                  : function && open ? (Span){token, token_skip(open)}
                                     : (Span){0};
     read_declaration(code, (Span){token, source->tokens.end}, scope, -1);
@@ -129,14 +131,16 @@ static GPtrArray *flag_values(const char *const *flags, const char *flag) {
   return values;
 }
 
-static void load_header(Code *code, const Source *from, const Token *name, const GPtrArray *folders) {
+static void load_header(Code *code, const Source *from, const Token *name,
+                        const GPtrArray *folders) {
   g_autofree char *relative = g_strndup(name->text + 1, MAX(name->length, 2) - 2);
   g_autofree char *own_folder = g_path_get_dirname(from->path);
   if (g_str_has_suffix(relative, "waveport/portable.h")) code->dialect = DIALECT_PORT;
   if (g_str_has_prefix(relative, "hip/") && code->dialect == DIALECT_CUDA && !name->branch)
     code->dialect = DIALECT_HIP;
   for (int i = *name->text == '"' ? -1 : 0; i < (int)folders->len; i++) {
-    g_autofree char *joined = g_build_filename(i < 0 ? own_folder : folders->pdata[i], relative, NULL);
+    g_autofree char *joined =
+        g_build_filename(i < 0 ? own_folder : folders->pdata[i], relative, NULL);
     if (!g_file_test(joined, G_FILE_TEST_IS_REGULAR)) continue;
     const char *path = sample_user_file(joined);
     EACH(const Source, known, code->sources) if (!path || g_str_equal(known->path, path)) return;
@@ -159,7 +163,8 @@ static Source *source_of_defines(const char *const *flags) {
 }
 
 static GHashTable *index_new(void) {
-  return g_hash_table_new_full(token_hash, token_hash_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+  return g_hash_table_new_full(token_hash, token_hash_equal, NULL,
+                               (GDestroyNotify)g_ptr_array_unref);
 }
 
 Code *code_load(const char *path, const char *const *flags, GError **error) {
@@ -171,7 +176,9 @@ Code *code_load(const char *path, const char *const *flags, GError **error) {
                  g_ptr_array_new(),
                  source_kind(path) == SOURCE_HIP ? DIALECT_HIP : DIALECT_CUDA,
                  g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-                 index_new(), index_new(), index_new()};
+                 index_new(),
+                 index_new(),
+                 index_new()};
   g_ptr_array_add(code->sources, first);
   g_autoptr(GPtrArray) folders = flag_values(flags, "-I");
   for (unsigned i = 0; i < code->sources->len; i++) {
@@ -215,7 +222,8 @@ Place code_place(const Code *code, const Token *token) {
 Span code_line(const Code *code, Place place) {
   EACH(const Source, source, code->sources)
   if (g_strcmp0(source->path, place.file) == 0)
-    return (Span){source_token_at_line(source, place.line), source_token_at_line(source, place.line + 1)};
+    return (Span){source_token_at_line(source, place.line),
+                  source_token_at_line(source, place.line + 1)};
   return (Span){0};
 }
 
@@ -235,7 +243,8 @@ const Variable *code_variable(const Code *code, const Token *name) {
   const Variable *found = NULL;
   if (name->kind != TOKEN_NAME || token_in(name - 1, ". ->")) return NULL;
   EACH(const Variable, variable, index_get(code->variables, name))
-  if (span_is_empty(variable->scope) ? !found : span_holds(variable->scope, name) && variable->token <= name)
+  if (span_is_empty(variable->scope) ? !found
+                                     : span_holds(variable->scope, name) && variable->token <= name)
     found = variable;
   return found;
 }

@@ -9,7 +9,8 @@ enum { MAX_STATEMENTS = 16, MAX_SCALE = 4 };
 static const Variable *first_declared(const Code *code, Span statement) {
   EACH_TOKEN(token, statement) {
     const Variable *variable = code_variable(code, token);
-    if (variable && variable->token == token) return variable->statement.begin == statement.begin ? variable : NULL;
+    if (variable && variable->token == token)
+      return variable->statement.begin == statement.begin ? variable : NULL;
   }
   return NULL;
 }
@@ -20,9 +21,10 @@ static bool read_guard(const Code *code, Span rest, Elementwise *form) {
   Span first = statement_at(rest.begin);
   bool is_last = first.end == rest.end;
   if (is_last && counted_loop_read(first, &loop) && !loop.is_inclusive &&
-      code_global_index_axis(code, loop.first) == 0 && code_grid_stride_axis(code, loop.step) == 0) {
-    *form = (Elementwise){code_variable(code, loop.counter), loop.bound, statement_inside(loop.body),
-                          form->constants, .is_grid_stride = true};
+      code_global_index_axis(code, loop.first) == 0 &&
+      code_grid_stride_axis(code, loop.step) == 0) {
+    *form = (Elementwise){code_variable(code, loop.counter), loop.bound,
+                          statement_inside(loop.body), form->constants, .is_grid_stride = true};
     return form->index;
   }
   if (is_last && (span_match(first, "if ( #i < $bound ) @work", &match) ||
@@ -40,7 +42,8 @@ static bool read_guard(const Code *code, Span rest, Elementwise *form) {
   return true;
 }
 
-static bool depends_on_thread(const Code *code, const Function *kernel, Span span, const Elementwise *form) {
+static bool depends_on_thread(const Code *code, const Function *kernel, Span span,
+                              const Elementwise *form) {
   EACH_TOKEN(token, span) {
     const Variable *variable = code_variable(code, token);
     if (variable && variable != form->index && span_holds(function_body(kernel), variable->token) &&
@@ -59,24 +62,29 @@ bool elementwise_read(const Code *code, const Function *kernel, Elementwise *for
   for (int n = 0; !read_guard(code, rest, form); n++) {
     Span statement = statement_at(rest.begin);
     const Variable *variable = span_is_empty(rest) ? NULL : first_declared(code, statement);
-    bool is_about_thread = variable && depends_on_thread(code, kernel, statement, &(Elementwise){0});
+    bool is_about_thread =
+        variable && depends_on_thread(code, kernel, statement, &(Elementwise){0});
     if (!variable || n == MAX_STATEMENTS || (is_about_thread && span_find(statement, "["))) {
       *form = unguarded;
       break;
     }
-    if (!is_about_thread) form->constants = text_format("%s%s\n", form->constants, text_of(statement));
+    if (!is_about_thread)
+      form->constants = text_format("%s%s\n", form->constants, text_of(statement));
     rest.begin = statement.end;
     if (code_global_index_axis(code, variable->initializer) == 0)
       unguarded = (Elementwise){variable, .work = rest, .constants = form->constants};
   }
-  return form->index && !span_find_any(form->bound, "&& ||") && code_is_uniform(code, kernel, form->bound) &&
-         !code_reaches(code, form->bound, BUILTINS) && !span_find_any(form->work, "return goto continue") &&
+  return form->index && !span_find_any(form->bound, "&& ||") &&
+         code_is_uniform(code, kernel, form->bound) && !code_reaches(code, form->bound, BUILTINS) &&
+         !span_find_any(form->work, "return goto continue") &&
          !(form->is_grid_stride && span_find(form->work, "break")) &&
-         !span_changes(form->work, form->index->name) && !depends_on_thread(code, kernel, form->work, form);
+         !span_changes(form->work, form->index->name) &&
+         !depends_on_thread(code, kernel, form->work, form);
 }
 
 Span elementwise_bound_at(const Code *code, const Elementwise *form, const HostLaunch *launch) {
-  const Variable *bound = form->bound.end == form->bound.begin + 1 ? code_variable(code, form->bound.begin) : NULL;
+  const Variable *bound =
+      form->bound.end == form->bound.begin + 1 ? code_variable(code, form->bound.begin) : NULL;
   bool is_passed = bound && bound->parameter >= 0 && bound->parameter < (int)launch->argument_count;
   return is_passed ? launch->arguments[bound->parameter] : form->bound;
 }
@@ -89,12 +97,14 @@ bool elementwise_is_covered(const Code *code, const Elementwise *form, const Hos
     bindings[i] = (Binding){parameter ? parameter->name : "", value_of(code, launch->arguments[i])};
   }
   Value bound = value_with(code, form->bound, bindings);
-  return launch->grid_is_fixed && launch->block_is_fixed && bound.kind == VALUE_INTEGER && bound.certainty == CERTAIN &&
+  return launch->grid_is_fixed && launch->block_is_fixed && bound.kind == VALUE_INTEGER &&
+         bound.certainty == CERTAIN &&
          (double)bound.parts[0] <= (double)launch->shape.grid[0] * launch->shape.block[0];
 }
 
 static Value subscript_at(const Code *code, const Elementwise *form, const Token *use, int64_t i) {
-  return value_with(code, token_inside(use + 1), (Binding[]){{form->index->name, value_integer(i)}, {0}});
+  return value_with(code, token_inside(use + 1),
+                    (Binding[]){{form->index->name, value_integer(i)}, {0}});
 }
 
 int64_t elementwise_offset(const Code *code, const Elementwise *form, const Token *use) {
@@ -102,8 +112,10 @@ int64_t elementwise_offset(const Code *code, const Elementwise *form, const Toke
 }
 
 static unsigned scale_of(const Code *code, const Elementwise *form, const Token *use) {
-  if (!token_is(use + 1, "[") || is_addressed(use) || span_find(token_inside(use + 1), "?")) return 0;
-  int64_t offset = elementwise_offset(code, form, use), scale = subscript_at(code, form, use, 1).parts[0] - offset;
+  if (!token_is(use + 1, "[") || is_addressed(use) || span_find(token_inside(use + 1), "?"))
+    return 0;
+  int64_t offset = elementwise_offset(code, form, use),
+          scale = subscript_at(code, form, use, 1).parts[0] - offset;
   const int64_t far = 1000000007;
   bool is_affine = offset >= 0 && offset < scale && scale <= MAX_SCALE &&
                    value_is(subscript_at(code, form, use, far), scale * far + offset);
@@ -126,9 +138,10 @@ ElementUse elementwise_use(const Code *code, const Elementwise *form, const Vari
     unsigned scale = scale_of(code, form, token);
     Span statement = statement_at(token);
     if (!use.is_used)
-      use.is_overwritten = scale == 1 && (token == form->work.begin || token_in(token - 1, "; }")) &&
-                           token_parent(token) == token_parent(form->work.begin) &&
-                           token_is(token_skip(token + 1), "=") && span_count_name(statement, pointer->name) == 1;
+      use.is_overwritten =
+          scale == 1 && (token == form->work.begin || token_in(token - 1, "; }")) &&
+          token_parent(token) == token_parent(form->work.begin) &&
+          token_is(token_skip(token + 1), "=") && span_count_name(statement, pointer->name) == 1;
     use.scale = !use.is_used || use.scale == scale ? scale : 0;
     use.is_used = true;
     use.is_written |= !span_find(pointer->type, "const") &&

@@ -1,7 +1,8 @@
 // A kernel in which a thread handles element i, in any of the usual spellings:
 //
 //   int i = GLOBAL_INDEX; if (i < n) work          int i = GLOBAL_INDEX; if (i >= n) return; work
-//   int i = GLOBAL_INDEX; work                     for (int i = GLOBAL_INDEX; i < n; i += GRID) work
+//   int i = GLOBAL_INDEX; work                     for (int i = GLOBAL_INDEX; i < n; i += GRID)
+//   work
 #pragma once
 
 #include "review/host/launch.h"

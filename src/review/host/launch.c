@@ -10,11 +10,15 @@ static bool read_chevrons(const Token *open, HostLaunch *launch) {
   if (!parts.name || !parts.arguments) return false;
   Span configuration[4] = {0};
   token_arguments(open, configuration, 4);
-  *launch = (HostLaunch){parts.name, .call = {parts.name, token_skip(parts.arguments)},
-                         .grid = configuration[0], .block = configuration[1],
-                         .shared_bytes = configuration[2], .stream = configuration[3]};
+  *launch = (HostLaunch){parts.name,
+                         .call = {parts.name, token_skip(parts.arguments)},
+                         .grid = configuration[0],
+                         .block = configuration[1],
+                         .shared_bytes = configuration[2],
+                         .stream = configuration[3]};
   while (token_is(launch->call.begin - 1, "::")) launch->call.begin -= 2;
-  launch->argument_count = token_arguments(parts.arguments, launch->arguments, LAUNCH_MAX_ARGUMENTS);
+  launch->argument_count =
+      token_arguments(parts.arguments, launch->arguments, LAUNCH_MAX_ARGUMENTS);
   return launch->argument_count <= LAUNCH_MAX_ARGUMENTS;
 }
 
@@ -25,15 +29,21 @@ static bool read_macro_form(const Token *macro, HostLaunch *launch) {
   if (count < FIXED || count > G_N_ELEMENTS(parts)) return false;
   const Token *name = parts[0].begin;
   while (token_in(name, "( :: HIP_KERNEL_NAME") || token_is(name + 1, "::")) name++;
-  *launch = (HostLaunch){name, .call = {macro, token_skip(macro + 1)}, .grid = parts[1], .block = parts[2],
-                         .shared_bytes = parts[3], .stream = parts[4], .argument_count = count - FIXED};
+  *launch = (HostLaunch){name,
+                         .call = {macro, token_skip(macro + 1)},
+                         .grid = parts[1],
+                         .block = parts[2],
+                         .shared_bytes = parts[3],
+                         .stream = parts[4],
+                         .argument_count = count - FIXED};
   memcpy(launch->arguments, parts + FIXED, launch->argument_count * sizeof(Span));
   return true;
 }
 
 static Certainty read_extent(const Code *code, Span expression, unsigned extent[3]) {
   Value value = value_of(code, expression);
-  if (value.kind == VALUE_REAL && value.real >= 0 && value.real < INT32_MAX) value.parts[0] = (int64_t)value.real;
+  if (value.kind == VALUE_REAL && value.real >= 0 && value.real < INT32_MAX)
+    value.parts[0] = (int64_t)value.real;
   if (value.kind != VALUE_DIMENSIONS) value.parts[1] = value.parts[2] = 1;
   for (int axis = 0; axis < 3; axis++) {
     if (value.parts[axis] < 1 || value.parts[axis] > INT32_MAX) {
@@ -65,7 +75,8 @@ static void read_shape(const Code *code, HostLaunch *launch) {
   Certainty grid = read_extent(code, launch->grid, shape->grid);
   Certainty block = read_extent(code, launch->block, shape->block);
   double threads = (double)shape->block[0] * shape->block[1] * shape->block[2];
-  if (threads > MAX_BLOCK_THREADS || (block == ASSUMED && threads == ASSUMED_INTEGER)) shape->block[0] = 0;
+  if (threads > MAX_BLOCK_THREADS || (block == ASSUMED && threads == ASSUMED_INTEGER))
+    shape->block[0] = 0;
   shape->grid_is_assumed = grid == ASSUMED;
   shape->block_is_assumed = block == ASSUMED;
   launch->grid_is_fixed = grid == CERTAIN;
@@ -83,7 +94,9 @@ double loop_trips(const Code *code, Span loop) {
   if (first.kind != VALUE_INTEGER || bound.kind != VALUE_INTEGER || bound.certainty == ASSUMED ||
       step.parts[0] < 1)
     return ASSUMED_TRIPS;
-  return MAX(((double)bound.parts[0] + counted.is_inclusive - (double)first.parts[0]) / (double)step.parts[0], 1);
+  return MAX(((double)bound.parts[0] + counted.is_inclusive - (double)first.parts[0]) /
+                 (double)step.parts[0],
+             1);
 }
 
 static void complete(const Code *code, HostLaunch *launch) {
@@ -104,8 +117,9 @@ GPtrArray *launches_find(const Code *code) {
   EACH(const Function, caller, code->functions) EACH_TOKEN(token, function_body(caller)) {
     HostLaunch launch;
     if (token->in_directive ||
-        !(token->kind == TOKEN_LAUNCH_OPEN ? read_chevrons(token, &launch)
-                                           : token_is(token, "hipLaunchKernelGGL") && read_macro_form(token, &launch)))
+        !(token->kind == TOKEN_LAUNCH_OPEN
+              ? read_chevrons(token, &launch)
+              : token_is(token, "hipLaunchKernelGGL") && read_macro_form(token, &launch)))
       continue;
     launch.caller = caller;
     complete(code, &launch);
@@ -116,7 +130,8 @@ GPtrArray *launches_find(const Code *code) {
 
 // A step or a stride that is not known is most often 1.
 static bool is_named_as_step(const char *name) {
-  return g_regex_match_simple("^(inc[a-z]?|step|stride|(elem|inner)_?stride)$", name, G_REGEX_CASELESS, 0);
+  return g_regex_match_simple("^(inc[a-z]?|step|stride|(elem|inner)_?stride)$", name,
+                              G_REGEX_CASELESS, 0);
 }
 
 GArray *launch_arguments(const Code *code, const HostLaunch *launch, const Function *kernel) {
@@ -124,13 +139,15 @@ GArray *launch_arguments(const Code *code, const HostLaunch *launch, const Funct
   unsigned count = kernel ? function_parameter_count(kernel) : launch ? launch->argument_count : 0;
   for (unsigned i = 0; i < count; i++) {
     const Variable *parameter = kernel ? code_parameter(code, kernel, i) : NULL;
-    Value value = launch && i < launch->argument_count ? value_of(code, launch->arguments[i]) : (Value){0};
+    Value value =
+        launch && i < launch->argument_count ? value_of(code, launch->arguments[i]) : (Value){0};
     Argument argument = {parameter ? parameter->name : NULL, .integer = value.parts[0],
                          .real = value.kind == VALUE_REAL ? value.real : (double)value.parts[0],
                          .is_assumed = value.certainty == ASSUMED || !value.kind};
     if (value.kind == VALUE_POINTER || (parameter && parameter->is_pointer))
       argument.kind = ARGUMENT_POINTER;
-    else if (value.kind == VALUE_REAL || (parameter && span_find_any(parameter->type, "float double")))
+    else if (value.kind == VALUE_REAL ||
+             (parameter && span_find_any(parameter->type, "float double")))
       argument.kind = ARGUMENT_REAL;
     else if (value.kind == VALUE_INTEGER)
       argument.kind = ARGUMENT_INTEGER;

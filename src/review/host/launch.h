@@ -1,4 +1,5 @@
-// The kernel launches in host code, with their shapes and arguments as far as the source fixes them.
+// The kernel launches in host code, with their shapes and arguments as far as the source fixes
+// them.
 #pragma once
 
 #include "review/host/value.h"

@@ -6,19 +6,21 @@ bool counted_loop_read(Span statement, CountedLoop *loop) {
   Match match;
   if (!span_match(statement, "for ( ?type #i = $first ; #i <|<=|!= $bound ; $next ) @body", &match))
     return false;
-  *loop = (CountedLoop){match_get(&match, "i").begin, match_get(&match, "type"), match_get(&match, "first"),
-                        match_get(&match, "bound"), .body = match_get(&match, "body")};
+  *loop = (CountedLoop){match_get(&match, "i").begin, match_get(&match, "type"),
+                        match_get(&match, "first"), match_get(&match, "bound"),
+                        .body = match_get(&match, "body")};
   loop->is_inclusive = token_is(loop->bound.begin - 1, "<=");
   Span next = match_get(&match, "next");
   bool steps = span_match(next, "#i ++", &match) || span_match(next, "++ #i", &match) ||
-               span_match(next, "#i += $step", &match) || span_match(next, "#i = #i + $step", &match);
+               span_match(next, "#i += $step", &match) ||
+               span_match(next, "#i = #i + $step", &match);
   loop->step = match_get(&match, "step");
   return steps && token_equal(match_get(&match, "i").begin, loop->counter) &&
          !span_find_any(loop->bound, "&& ||") && !span_find(loop->step, ",");
 }
 
-const Token *code_search(const Code *code, Span span, bool (*visit)(const Token *token, const void *data),
-                         const void *data) {
+const Token *code_search(const Code *code, Span span,
+                         bool (*visit)(const Token *token, const void *data), const void *data) {
   g_autoptr(GHashTable) seen = g_hash_table_new(token_hash, token_hash_equal);
   g_autoptr(GArray) work = g_array_new(false, false, sizeof(Span));
   g_array_append_val(work, span);
@@ -27,7 +29,8 @@ const Token *code_search(const Code *code, Span span, bool (*visit)(const Token 
     EACH_TOKEN(token, span) {
       if (visit(token, data)) return token;
       if (token->kind != TOKEN_NAME || !g_hash_table_add(seen, (void *)token)) continue;
-      EACH(const Macro, macro, code_macros_named(code, token)) g_array_append_val(work, macro->body);
+      EACH(const Macro, macro, code_macros_named(code, token))
+      g_array_append_val(work, macro->body);
       EACH(const Function, function, code_functions_named(code, token)) {
         Span body = function_body(function);
         g_array_append_val(work, body);
@@ -53,10 +56,12 @@ bool code_uses_axis(const Code *code, Span span, const char *builtin, const char
 }
 
 static bool is_warp_word(const Token *token, G_GNUC_UNUSED const void *data) {
-  static const char *const stems[] = {"shfl", "ballot", "any", "all", "match_", "reduce_", "syncwarp",
-                                      "activemask", "lane", "builtin_amdgcn"};
-  if (token_in(token, "asm __asm__ __asm warpSize cooperative_groups cg this_thread_block this_grid "
-                      "coalesced_threads cub hipcub rocprim wmma rocwmma"))
+  static const char *const stems[] = {"shfl",   "ballot",        "any",      "all",
+                                      "match_", "reduce_",       "syncwarp", "activemask",
+                                      "lane",   "builtin_amdgcn"};
+  if (token_in(token,
+               "asm __asm__ __asm warpSize cooperative_groups cg this_thread_block this_grid "
+               "coalesced_threads cub hipcub rocprim wmma rocwmma"))
     return true;
   size_t prefix = token_starts_with(token, "__") ? 2 : token_starts_with(token, "wp_") ? 3 : 0;
   for (size_t i = 0; prefix && i < G_N_ELEMENTS(stems); i++)
@@ -64,7 +69,9 @@ static bool is_warp_word(const Token *token, G_GNUC_UNUSED const void *data) {
   return false;
 }
 
-bool code_uses_warps(const Code *code, Span span) { return code_search(code, span, is_warp_word, NULL); }
+bool code_uses_warps(const Code *code, Span span) {
+  return code_search(code, span, is_warp_word, NULL);
+}
 
 static bool is_block_word(const Token *token, const void *code) {
   const Variable *variable = code_variable(code, token);
@@ -78,17 +85,20 @@ bool kernel_is_independent(const Code *code, const Function *kernel) {
 }
 
 bool code_is_uniform(const Code *code, const Function *kernel, Span expression) {
-  if (!span_is_pure(expression) || code_reaches(code, expression, "threadIdx blockIdx")) return false;
+  if (!span_is_pure(expression) || code_reaches(code, expression, "threadIdx blockIdx"))
+    return false;
   EACH_TOKEN(token, expression) {
     const Variable *variable = code_variable(code, token);
     if (!variable) continue;
-    Span rest = {token == variable->token ? token + 1 : MAX(variable->statement.end, kernel->body), function_body(kernel).end};
+    Span rest = {token == variable->token ? token + 1 : MAX(variable->statement.end, kernel->body),
+                 function_body(kernel).end};
     if (span_is_empty(variable->scope)) rest = function_body(kernel);
     if (span_changes(rest, variable->name)) return false;
     bool is_local = variable->parameter < 0 && !span_is_empty(variable->scope);
-    if (is_local && (span_is_empty(variable->initializer) || variable->initializer.end > token ||
-                     token_is(variable->scope.begin, "for") || span_find(variable->initializer, "[") ||
-                     !code_is_uniform(code, kernel, variable->initializer)))
+    if (is_local &&
+        (span_is_empty(variable->initializer) || variable->initializer.end > token ||
+         token_is(variable->scope.begin, "for") || span_find(variable->initializer, "[") ||
+         !code_is_uniform(code, kernel, variable->initializer)))
       return false;
   }
   return true;
@@ -100,7 +110,7 @@ static int matching_axis(const Code *code, Span expression, bool is_stride) {
   static const char *const names[] = {"threadIdx", "blockIdx", "blockDim", "gridDim"};
   unsigned axes = 7;
   for (int probe = 0; probe < 2; probe++) {
-    const int64_t(*values)[3] = probes[probe];
+    const int64_t (*values)[3] = probes[probe];
     Binding bindings[5] = {0};
     for (int i = 0; i < 4; i++)
       bindings[i] = (Binding){names[i], value_dimensions(values[i][0], values[i][1], values[i][2])};
@@ -113,15 +123,20 @@ static int matching_axis(const Code *code, Span expression, bool is_stride) {
   return axes ? __builtin_ctz(axes) : -1;
 }
 
-int code_global_index_axis(const Code *code, Span expression) { return matching_axis(code, expression, false); }
-int code_grid_stride_axis(const Code *code, Span expression) { return matching_axis(code, expression, true); }
+int code_global_index_axis(const Code *code, Span expression) {
+  return matching_axis(code, expression, false);
+}
+int code_grid_stride_axis(const Code *code, Span expression) {
+  return matching_axis(code, expression, true);
+}
 
 const Variable *code_split_index(const Code *code, const Function *kernel, Span *divisor) {
   if (!kernel) return NULL;
   EACH_TOKEN(token, function_body(kernel)) {
     const Variable *index = token_is(token + 1, "/") ? code_variable(code, token) : NULL;
     if (!index || code_global_index_axis(code, index->initializer) != 0) continue;
-    *divisor = (Span){token + 2, token[2].kind == TOKEN_NAME ? postfix_end(token + 2) : token_skip(token + 2)};
+    *divisor = (Span){token + 2,
+                      token[2].kind == TOKEN_NAME ? postfix_end(token + 2) : token_skip(token + 2)};
     if (code_is_uniform(code, kernel, *divisor)) return index;
   }
   return NULL;
@@ -150,7 +165,8 @@ bool code_updates_in_loop(const Code *code, Place place) {
     const Variable *variable = code_variable(code, token);
     bool is_memory = token_in(token + 1, "[ -> .") || token_is(token - 1, "*") ||
                      (variable && token_is(variable->token - 1, "&"));
-    if (is_memory && !span_is_empty(loop_around(function_body(function), span_of(token)))) return true;
+    if (is_memory && !span_is_empty(loop_around(function_body(function), span_of(token))))
+      return true;
   }
   return false;
 }
@@ -171,7 +187,8 @@ const Variable *code_local_array_at(const Code *code, Place place) {
 Place code_branch_above(const Code *code, Place place) {
   Span statement = code_statement_at(code, place);
   const Function *function = code_function_at(code, statement.begin);
-  for (; !span_is_empty(statement); statement = statement_around(function_body(function), statement))
+  for (; !span_is_empty(statement);
+       statement = statement_around(function_body(function), statement))
     if (token_in(statement.begin, "if switch")) return code_place(code, statement.begin);
   return place;
 }
@@ -186,19 +203,22 @@ static bool is_bare_call(Span statement, const char *names) {
 }
 
 bool statement_checks_errors(Span statement) {
-  return is_bare_call(statement, "cudaGetLastError cudaPeekAtLastError hipGetLastError hipPeekAtLastError");
+  return is_bare_call(statement,
+                      "cudaGetLastError cudaPeekAtLastError hipGetLastError hipPeekAtLastError");
 }
 
 bool statement_synchronizes(Span statement) {
-  return is_bare_call(statement, "cudaDeviceSynchronize cudaStreamSynchronize cudaThreadSynchronize "
-                                 "hipDeviceSynchronize hipStreamSynchronize");
+  return is_bare_call(statement,
+                      "cudaDeviceSynchronize cudaStreamSynchronize cudaThreadSynchronize "
+                      "hipDeviceSynchronize hipStreamSynchronize");
 }
 
 // The expression around the token that is a global index or a grid's stride.
 static Span index_expression_around(const Code *code, const Token *token) {
   enum { REACH = 32 };
   for (const Token *begin = token; begin > token - REACH && !token_in(begin, "; { }"); begin--)
-    for (const Token *end = token_skip(begin); end < begin + REACH && end->kind != TOKEN_END; end = token_skip(end)) {
+    for (const Token *end = token_skip(begin); end < begin + REACH && end->kind != TOKEN_END;
+         end = token_skip(end)) {
       Span span = {begin, end};
       if (end > token && token_in(begin - 1, "= ( += return ,") && token_in(end, "; , )") &&
           (code_global_index_axis(code, span) >= 0 || code_grid_stride_axis(code, span) >= 0))
@@ -213,7 +233,8 @@ static bool is_other_builtin_use(const Token *token, const void *code) {
 }
 
 bool kernel_uses_only_global_indices(const Code *code, const Function *kernel) {
-  return kernel_is_independent(code, kernel) && !code_search(code, function_body(kernel), is_other_builtin_use, code);
+  return kernel_is_independent(code, kernel) &&
+         !code_search(code, function_body(kernel), is_other_builtin_use, code);
 }
 
 static bool is_double_literal(const Token *token, G_GNUC_UNUSED const void *data) {
@@ -225,11 +246,16 @@ static bool is_double_literal(const Token *token, G_GNUC_UNUSED const void *data
 bool code_is_double_constant(const Code *code, const Token *token) {
   if (token_is(token - 1, ")") && token_is(token - 2, "float")) return false;
   const Variable *variable = code_variable(code, token);
-  if (variable) return span_find(variable->type, "double") && span_find_any(variable->type, "const constexpr") &&
-                       variable->parameter < 0 && span_is_empty(variable->extents) && !variable->is_pointer &&
-                       value_of(code, variable->initializer).kind == VALUE_REAL;
-  EACH(const Macro, macro, code_macros_named(code, token)) return code_search(code, macro->body, is_double_literal, NULL);
-  return is_double_literal(token, NULL) || token_in(token, "M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_E M_LN2 M_LN10 M_LOG2E M_SQRT2 M_SQRT1_2 M_2_SQRTPI");
+  if (variable)
+    return span_find(variable->type, "double") &&
+           span_find_any(variable->type, "const constexpr") && variable->parameter < 0 &&
+           span_is_empty(variable->extents) && !variable->is_pointer &&
+           value_of(code, variable->initializer).kind == VALUE_REAL;
+  EACH(const Macro, macro, code_macros_named(code, token))
+  return code_search(code, macro->body, is_double_literal, NULL);
+  return is_double_literal(token, NULL) ||
+         token_in(token, "M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_E M_LN2 M_LN10 M_LOG2E M_SQRT2 "
+                         "M_SQRT1_2 M_2_SQRTPI");
 }
 
 Span code_accidental_double_at(const Code *code, Place place) {
@@ -242,7 +268,8 @@ Span code_accidental_double_at(const Code *code, Place place) {
     const Variable *variable = code_variable(code, token);
     bool is_constant = code_is_double_constant(code, token);
     has_constant |= is_constant;
-    if (token_is(token, "double") || (variable && !is_constant && code_reaches(code, variable->type, "double")))
+    if (token_is(token, "double") ||
+        (variable && !is_constant && code_reaches(code, variable->type, "double")))
       return (Span){0};
   }
   return has_constant ? line : (Span){0};

@@ -19,8 +19,8 @@ bool counted_loop_read(Span statement, CountedLoop *loop);
 
 // Calls `visit` on each token of the span and of the macros and functions that it uses, each once,
 // until it returns true. Returns that token, or NULL.
-const Token *code_search(const Code *code, Span span, bool (*visit)(const Token *token, const void *data),
-                         const void *data);
+const Token *code_search(const Code *code, Span span,
+                         bool (*visit)(const Token *token, const void *data), const void *data);
 // The first of the space-separated words that the span reaches in that way, or NULL.
 const Token *code_reaches(const Code *code, Span span, const char *words);
 bool code_uses_axis(const Code *code, Span span, const char *builtin, const char *axis);

@@ -24,7 +24,8 @@ const char *text_format(const char *format, ...) {
 }
 
 const char *operand_of(Span span) {
-  const Token *end = span.begin->kind == TOKEN_NAME ? postfix_end(span.begin) : token_skip(span.begin);
+  const Token *end =
+      span.begin->kind == TOKEN_NAME ? postfix_end(span.begin) : token_skip(span.begin);
   return end == span.end ? text_of(span) : text_format("(%s)", text_of(span));
 }
 
@@ -36,7 +37,8 @@ bool span_equal(Span a, Span b) {
 }
 
 Span span_unwrap(Span span) {
-  while (!span_is_empty(span) && token_is(span.begin, "(") && token_match(span.begin) == span.end - 1)
+  while (!span_is_empty(span) && token_is(span.begin, "(") &&
+         token_match(span.begin) == span.end - 1)
     span = token_inside(span.begin);
   return span;
 }
@@ -83,7 +85,8 @@ bool is_addressed(const Token *name) { return token_is(name - 1, "&") && !ends_o
 
 bool span_changes(Span span, const char *name) {
   EACH_TOKEN(token, span) {
-    bool is_dereferenced = token_in(token + 1, "[ ->") || (token_is(token - 1, "*") && !ends_operand(token - 2));
+    bool is_dereferenced =
+        token_in(token + 1, "[ ->") || (token_is(token - 1, "*") && !ends_operand(token - 2));
     if (token_names(token, name) && !is_dereferenced && (is_assigned(token) || is_addressed(token)))
       return true;
   }
@@ -104,8 +107,10 @@ static const Token *statement_end(const Token *token, unsigned depth) {
     token = skip_directives(statement_end(token + 1, depth + 1));
   else if (token_in(token, "if for while switch") && depth < MAX_STATEMENT_DEPTH) {
     const Token *condition = token + 1 + token_is(token + 1, "constexpr");
-    const Token *end = statement_end(token_skip(condition), depth + 1), *next = skip_directives(end);
-    return token_is(token, "if") && token_is(next, "else") ? statement_end(next + 1, depth + 1) : end;
+    const Token *end = statement_end(token_skip(condition), depth + 1),
+                *next = skip_directives(end);
+    return token_is(token, "if") && token_is(next, "else") ? statement_end(next + 1, depth + 1)
+                                                           : end;
   }
   while (token->kind != TOKEN_END && token->to_match >= 0 && !token_is(token, ";"))
     token = skip_directives(token_skip(token));
@@ -117,7 +122,8 @@ Span statement_at(const Token *token) {
 }
 
 Span statement_with_pragmas(Span statement) {
-  while (statement.begin[-1].in_directive && token_is(token_directive(statement.begin - 1) + 1, "pragma"))
+  while (statement.begin[-1].in_directive &&
+         token_is(token_directive(statement.begin - 1) + 1, "pragma"))
     statement.begin = token_directive(statement.begin - 1);
   return statement;
 }
@@ -151,7 +157,7 @@ static Span child_holding(Span outer, const Token *token) {
       if (token_is(open, "{")) brace = open;
     return brace ? (Span){brace, token_skip(brace)} : (Span){0};
   }
-  Span child = !is_control                       ? statement_at(first + 1)
+  Span child = !is_control                        ? statement_at(first + 1)
                : token_is(first + 1, "constexpr") ? statement_at(token_skip(first + 2))
                                                   : loop_body(outer);
   while (!span_is_empty(child) && child.end <= token)
@@ -176,7 +182,8 @@ static bool is_hole(const char *word) { return strchr("$?@#", *word) && g_ascii_
 static const Span *find_hole(const Match *match, const char *name) {
   size_t length = strcspn(name, " ");
   for (unsigned i = 0; i < match->count; i++)
-    if (strcspn(match->holes[i].name, " ") == length && !strncmp(match->holes[i].name, name, length))
+    if (strcspn(match->holes[i].name, " ") == length &&
+        !strncmp(match->holes[i].name, name, length))
       return &match->holes[i].span;
   return NULL;
 }
@@ -200,7 +207,8 @@ static bool try_hole(Span span, const Token *end, const char *word, Match *match
   unsigned count = match->count;
   const Span *earlier = find_hole(match, word + 1);
   Span taken = {span.begin, end};
-  if (end > span.end || (earlier ? !span_equal(*earlier, taken) : count == MATCH_CAPACITY)) return false;
+  if (end > span.end || (earlier ? !span_equal(*earlier, taken) : count == MATCH_CAPACITY))
+    return false;
   if (!earlier) {
     match->holes[count].name = word + 1;
     match->holes[match->count++].span = taken;
@@ -219,13 +227,15 @@ static bool match_from(Span span, const char *pattern, Match *match) {
   if (!is_hole(word))
     return is_alternative(span.begin, word, length) &&
            match_from((Span){span.begin + 1, span.end}, word + length, match);
-  if (*word == '#') return span.begin->kind == TOKEN_NAME && try_hole(span, span.begin + 1, word, match);
+  if (*word == '#')
+    return span.begin->kind == TOKEN_NAME && try_hole(span, span.begin + 1, word, match);
   if (*word == '@') {
     Span statement = statement_at(span.begin);
     return try_hole((Span){statement.begin, span.end}, statement.end, word, match);
   }
   const Token *end = span.begin;
-  for (int n = 0; n < MAX_HOLE_TOKENS && end < span.end && end->to_match >= 0 && !token_is(end, ";"); n++)
+  for (int n = 0;
+       n < MAX_HOLE_TOKENS && end < span.end && end->to_match >= 0 && !token_is(end, ";"); n++)
     if (try_hole(span, end = token_skip(end), word, match)) return true;
   return false;
 }

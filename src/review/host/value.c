@@ -54,11 +54,14 @@ static Value as_number(Value value) {
              : no_surer_than(value_integer(ASSUMED_INTEGER), ASSUMED);
 }
 
-static double real_of(Value value) { return value.kind == VALUE_REAL ? value.real : (double)value.parts[0]; }
+static double real_of(Value value) {
+  return value.kind == VALUE_REAL ? value.real : (double)value.parts[0];
+}
 
 static Value as_integer(Value value) {
   if (value.kind != VALUE_REAL) return value;
-  return no_surer_than(value_integer(fabs(value.real) < 0x1p62 ? (int64_t)value.real : 0), value.certainty);
+  return no_surer_than(value_integer(fabs(value.real) < 0x1p62 ? (int64_t)value.real : 0),
+                       value.certainty);
 }
 
 static Value read_span(Search *search, const Frame *frame, Span span) {
@@ -86,14 +89,17 @@ static Span alias_of(const Code *code, const Token *name) {
   EACH(const Source, source, code->sources) EACH_TOKEN(token, source->tokens) {
     if (token->in_directive || !token_in(token, "typedef using")) continue;
     const Token *last = statement_at(token).end - 1;
-    if (token_is(token, "typedef") && token_equal(last - 1, name)) return (Span){token + 1, last - 1};
+    if (token_is(token, "typedef") && token_equal(last - 1, name))
+      return (Span){token + 1, last - 1};
     if (token_equal(token + 1, name) && token_is(token + 2, "=")) return (Span){token + 3, last};
   }
   return (Span){0};
 }
 
 static unsigned size_at_depth(const Code *code, Span type, unsigned depth) {
-  while (!span_is_empty(type) && token_in(type.begin, "const volatile static extern __shared__ struct")) type.begin++;
+  while (!span_is_empty(type) &&
+         token_in(type.begin, "const volatile static extern __shared__ struct"))
+    type.begin++;
   if (span_is_empty(type) || depth > 4) return 0;
   unsigned size = type_size(type), alignment = 1;
   if (size || type.end != type.begin + 1) return size;
@@ -102,7 +108,8 @@ static unsigned size_at_depth(const Code *code, Span type, unsigned depth) {
   if (span_find_any((Span){open - 6, token_skip(open)}, "[ ( :")) return 0;
   EACH_TOKEN(token, token_inside(open)) {
     if (!token_in(token, ", ;")) continue;
-    const Token *first = token_statement_begin(token), *name = span_find_any((Span){first, token + 1}, ", ;") - 1;
+    const Token *first = token_statement_begin(token),
+                *name = span_find_any((Span){first, token + 1}, ", ;") - 1;
     unsigned field = size_at_depth(code, (Span){first, name}, depth + 1);
     if (!field || field > 8) return 0;
     size = (size + field - 1) / field * field + field;
@@ -122,7 +129,8 @@ static const Token *call_parentheses(const Token *name) {
 static Span template_argument(const Frame *frame, const Token *name) {
   Span arguments[MAX_ARGUMENTS];
   int index = frame && frame->function ? function_template_index(frame->function, name) : -1;
-  bool is_given = index >= 0 && index < (int)angle_arguments(frame->name + 1, arguments, MAX_ARGUMENTS);
+  bool is_given =
+      index >= 0 && index < (int)angle_arguments(frame->name + 1, arguments, MAX_ARGUMENTS);
   return is_given ? arguments[index] : (Span){0};
 }
 
@@ -143,7 +151,8 @@ static Value argument_value(Search *search, const Frame *frame, int index) {
 }
 
 // With no call being followed, the function's first call stands for all. *others counts the rest.
-static bool find_caller(const Search *search, const Function *function, Frame *frame, unsigned *others) {
+static bool find_caller(const Search *search, const Function *function, Frame *frame,
+                        unsigned *others) {
   *frame = (Frame){.function = function};
   if (!function || search->bindings) return false;
   EACH(const Source, source, search->code->sources) EACH_TOKEN(token, source->tokens) {
@@ -185,15 +194,18 @@ static Value read_dimensions(Search *search, const Frame *frame, const Token *op
 static Value convert(Span type, Value value) {
   if (span_find(type, "*") || value.kind == VALUE_POINTER) return value;
   if (span_find(type, "dim3") && value.kind != VALUE_DIMENSIONS)
-    return no_surer_than(value_dimensions(as_integer(as_number(value)).parts[0], 1, 1), as_number(value).certainty);
-  if (!span_find_any(type, "float double")) return span_find(type, "auto") ? value : as_integer(value);
+    return no_surer_than(value_dimensions(as_integer(as_number(value)).parts[0], 1, 1),
+                         as_number(value).certainty);
+  if (!span_find_any(type, "float double"))
+    return span_find(type, "auto") ? value : as_integer(value);
   return value.kind ? (Value){VALUE_REAL, value.certainty, .real = real_of(value)} : value;
 }
 
 static Value initial_value(Search *search, const Frame *frame, const Variable *variable) {
   Span given = variable->initializer;
   bool is_dim3 = span_find(variable->type, "dim3");
-  if (variable->parameter >= 0) return parameter_value(search, frame, variable->token, variable->parameter);
+  if (variable->parameter >= 0)
+    return parameter_value(search, frame, variable->token, variable->parameter);
   if (span_is_empty(given)) return is_dim3 ? value_dimensions(1, 1, 1) : (Value){0};
   bool is_bracketed = token_in(given.begin, "( {") && token_skip(given.begin) == given.end;
   if (is_dim3 && is_bracketed) return read_dimensions(search, frame, given.begin);
@@ -207,13 +219,18 @@ static Value after_mention(Search *search, const Frame *frame, const Token *toke
   while (call && token_in(call - 1, "> (") && token_parent(call) && !token_in(call - 1, ALLOCATORS))
     call = token_parent(call);
   Span arguments[2];
-  if (is_addressed(token) && call && token_in(call - 1, ALLOCATORS) && token_arguments(call, arguments, 2) >= 2) {
+  if (is_addressed(token) && call && token_in(call - 1, ALLOCATORS) &&
+      token_arguments(call, arguments, 2) >= 2) {
     Value size = as_integer(as_number(read_span(search, frame, arguments[1])));
-    return (Value){VALUE_POINTER, size.certainty, {size.parts[0]}, .allocation = code_variable(search->code, token)};
+    return (Value){VALUE_POINTER,
+                   size.certainty,
+                   {size.parts[0]},
+                   .allocation = code_variable(search->code, token)};
   }
   if (!span_changes(span_of(token), word_of(token))) return value;
   const Token *end = equals + 1;
-  while (end->kind != TOKEN_END && !token_in(end, "; ,") && end->to_match >= 0) end = token_skip(end);
+  while (end->kind != TOKEN_END && !token_in(end, "; ,") && end->to_match >= 0)
+    end = token_skip(end);
   if (!token_is(equals, "=") || token > use || end > use) return no_surer_than(value, ASSUMED);
 
   Value assigned = read_span(search, frame, (Span){equals + 1, end});
@@ -227,7 +244,8 @@ static Value after_mention(Search *search, const Frame *frame, const Token *toke
   return equals > token + 1 ? value : no_surer_than(assigned, is_sure ? CERTAIN : ASSUMED);
 }
 
-static Value variable_value(Search *search, const Frame *frame, const Variable *variable, const Token *use) {
+static Value variable_value(Search *search, const Frame *frame, const Variable *variable,
+                            const Token *use) {
   Value value = initial_value(search, frame, variable);
   if (!span_is_empty(variable->extents) && variable->parameter < 0) return (Value){0};
   const Function *function = code_function_at(search->code, use);
@@ -235,10 +253,12 @@ static Value variable_value(Search *search, const Frame *frame, const Variable *
   if (function && !is_constant) {
     // A change later in a loop comes before the use in the next iteration.
     Span body = function_body(function), reach = {MAX(body.begin, variable->scope.begin), use};
-    for (Span loop = span_of(use); !span_is_empty(loop = loop_around(body, loop)) && loop.begin >= reach.begin;)
+    for (Span loop = span_of(use);
+         !span_is_empty(loop = loop_around(body, loop)) && loop.begin >= reach.begin;)
       reach.end = loop.end;
     EACH_TOKEN(token, reach)
-    if (token != variable->token && token_is(token, variable->name) && code_variable(search->code, token) == variable)
+    if (token != variable->token && token_is(token, variable->name) &&
+        code_variable(search->code, token) == variable)
       value = after_mention(search, frame, token, use, value);
   }
   if (span_is_empty(variable->scope) && !is_constant) value = no_surer_than(value, ASSUMED);
@@ -250,7 +270,8 @@ static Value macro_value(Search *search, const Frame *frame, const Token *name) 
   const GPtrArray *macros = code_macros_named(search->code, name);
   const Macro *macro = macros->pdata[macros->len - 1];
   bool is_from_flag = !*code_source_of(search->code, macro->name)->path;
-  Value value = read_span(search, &(Frame){.macro = macro, .name = name, .caller = frame}, macro->body);
+  Value value =
+      read_span(search, &(Frame){.macro = macro, .name = name, .caller = frame}, macro->body);
   return no_surer_than(value, macros->len > 1 && !is_from_flag ? ASSUMED : CERTAIN);
 }
 
@@ -264,33 +285,43 @@ static Value name_value(Search *search, const Frame *frame, const Token *name) {
   if (token_in(name, "warpSize wp_warpSize")) return value_integer(32);
   const Variable *variable = code_variable(search->code, name);
   const Function *function = code_function_at(search->code, name);
-  if (function && function_template_index(function, name) >= 0) return parameter_value(search, frame, name, -1);
+  if (function && function_template_index(function, name) >= 0)
+    return parameter_value(search, frame, name, -1);
   if (variable) return variable_value(search, frame, variable, name);
   EACH(const Source, source, search->code->sources) EACH_TOKEN(token, source->tokens) {
-    const Token *open = token_equal(token, name) && token_is(token + 1, "=") ? token_parent(token) : NULL;
+    const Token *open =
+        token_equal(token, name) && token_is(token + 1, "=") ? token_parent(token) : NULL;
     if (open && span_find((Span){open - 4, open}, "enum"))
       return read_conditional(&(Reader){search, NULL, {token + 2, token_match(open)}});
   }
   return (Value){0};
 }
 
-static Value library_call(Search *search, const Frame *frame, const Token *name, const Token *open) {
+static Value library_call(Search *search, const Frame *frame, const Token *name,
+                          const Token *open) {
   Span arguments[2] = {0};
   unsigned count = token_arguments(open, arguments, 2);
   if (token_is(name, "dim3")) return read_dimensions(search, frame, open);
   if (token_is(name, "sizeof")) return size_of(search, frame, token_inside(open));
-  if (token_in(name, CASTS)) return convert((Span){name + 2, open - 1}, read_span(search, frame, arguments[0]));
-  if (count == 1 && type_size(span_of(name))) return convert(span_of(name), read_span(search, frame, arguments[0]));
-  if (!token_in(name, "min max ceil ceilf floor floorf sqrt sqrtf __mul24 __umul24")) return (Value){0};
+  if (token_in(name, CASTS))
+    return convert((Span){name + 2, open - 1}, read_span(search, frame, arguments[0]));
+  if (count == 1 && type_size(span_of(name)))
+    return convert(span_of(name), read_span(search, frame, arguments[0]));
+  if (!token_in(name, "min max ceil ceilf floor floorf sqrt sqrtf __mul24 __umul24"))
+    return (Value){0};
   Value a = as_number(read_span(search, frame, arguments[0]));
   if (count == 1) {
     double real = real_of(a);
     return (Value){VALUE_REAL, a.certainty,
-                   .real = *name->text == 'c' ? ceil(real) : *name->text == 'f' ? floor(real) : sqrt(real)};
+                   .real = *name->text == 'c'   ? ceil(real)
+                           : *name->text == 'f' ? floor(real)
+                                                : sqrt(real)};
   }
   Value b = as_number(read_span(search, frame, arguments[1]));
   Value product = value_integer((int64_t)((uint64_t)a.parts[0] * b.parts[0]));
-  Value result = *name->text == '_' ? product : (real_of(a) < real_of(b)) == token_is(name, "min") ? a : b;
+  Value result = *name->text == '_'                                   ? product
+                 : (real_of(a) < real_of(b)) == token_is(name, "min") ? a
+                                                                      : b;
   return no_surer_than(result, MAX(a.certainty, b.certainty));
 }
 
@@ -321,7 +352,8 @@ static Value read_number(const Token *token) {
 }
 
 static Value read_postfix(Reader *reader, Value value) {
-  for (const Token *token; !span_is_empty(reader->rest) && token_in(token = reader->rest.begin, ". -> [ (");) {
+  for (const Token *token;
+       !span_is_empty(reader->rest) && token_in(token = reader->rest.begin, ". -> [ (");) {
     reader->rest.begin = token->to_match ? token_skip(token) : token + 2;
     if (value.kind == VALUE_DIMENSIONS && token_in(token + 1, "x y z"))
       value = no_surer_than(value_integer(value.parts[*token[1].text - 'x']), value.certainty);
@@ -338,7 +370,8 @@ static Value read_name(Reader *reader) {
   while (token_is(name + 1, "::") && name + 2 < reader->rest.end) name += 2;
   const Token *open = call_parentheses(name);
   if (token_is(name, "dim3") && token_is(name + 1, "{")) open = name + 1;
-  if (open >= reader->rest.end || (open > name + 1 && code_variable(reader->search->code, name))) open = NULL;
+  if (open >= reader->rest.end || (open > name + 1 && code_variable(reader->search->code, name)))
+    open = NULL;
   reader->rest.begin = open ? token_skip(open) : name + 1;
   return open ? call_value(reader->search, reader->frame, name, open)
               : name_value(reader->search, reader->frame, name);
@@ -357,7 +390,8 @@ static Value read_operand(Reader *reader) {
   reader->rest.begin = token_skip(token);
   if (token->kind == TOKEN_NUMBER) return read_number(token);
   if (token_is(token, "{")) return read_dimensions(reader->search, reader->frame, token);
-  if (token_is(token, "(") && is_cast(reader, token)) return convert(token_inside(token), read_unary(reader));
+  if (token_is(token, "(") && is_cast(reader, token))
+    return convert(token_inside(token), read_unary(reader));
   if (token_is(token, "("))
     return read_postfix(reader, read_span(reader->search, reader->frame, token_inside(token)));
   if (!token_in(token, "- + ~ ! * &")) return (Value){0};
@@ -383,7 +417,8 @@ static Value read_unary(Reader *reader) {
 }
 
 static int precedence_of(const Token *token) {
-  static const char *const levels[] = {"", "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %"};
+  static const char *const levels[] = {"",      "||",        "&&",    "|",   "^",    "&",
+                                       "== !=", "< > <= >=", "<< >>", "+ -", "* / %"};
   int level = G_N_ELEMENTS(levels) - 1;
   while (level > 0 && !token_in(token, levels[level])) level--;
   return level;
@@ -406,11 +441,17 @@ static Value apply(const Token *operator, Value a, Value b) {
   if ((a.kind == VALUE_REAL || b.kind == VALUE_REAL) && token_in(operator, "+ - * /")) {
     double x = real_of(a), y = real_of(b);
     char sign = *operator->text;
-    return (Value){VALUE_REAL, certainty, .real = sign == '+' ? x + y : sign == '-' ? x - y : sign == '*' ? x * y : x / y};
+    return (Value){VALUE_REAL, certainty,
+                   .real = sign == '+'   ? x + y
+                           : sign == '-' ? x - y
+                           : sign == '*' ? x * y
+                                         : x / y};
   }
   Constant result = apply_to_integers(operator, as_integer(a).parts[0], as_integer(b).parts[0]);
   if (!result.known) return (Value){0};
-  return no_surer_than(value_integer(certainty == ASSUMED ? MIN(result.number, MAX_ASSUMED) : result.number), certainty);
+  return no_surer_than(
+      value_integer(certainty == ASSUMED ? MIN(result.number, MAX_ASSUMED) : result.number),
+      certainty);
 }
 
 static Value read_binary(Reader *reader, int lowest) {
@@ -424,7 +465,8 @@ static Value read_binary(Reader *reader, int lowest) {
 
 static Value read_conditional(Reader *reader) {
   Value test = read_binary(reader, 1);
-  if (span_is_empty(reader->rest) || !token_is(reader->rest.begin, "?") || reader->search->depth > MAX_DEPTH)
+  if (span_is_empty(reader->rest) || !token_is(reader->rest.begin, "?") ||
+      reader->search->depth > MAX_DEPTH)
     return test;
   Value sides[2];
   reader->search->depth++;

@@ -4,7 +4,13 @@
 
 #include "review/host/code.h"
 
-typedef enum { VALUE_UNKNOWN, VALUE_INTEGER, VALUE_REAL, VALUE_DIMENSIONS, VALUE_POINTER } ValueKind;
+typedef enum {
+  VALUE_UNKNOWN,
+  VALUE_INTEGER,
+  VALUE_REAL,
+  VALUE_DIMENSIONS,
+  VALUE_POINTER
+} ValueKind;
 
 typedef enum {
   CERTAIN,

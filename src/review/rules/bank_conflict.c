@@ -24,15 +24,16 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   if (worst->units < 3 * worst->needed) fault = fault_at_most(fault, IMPACT_LOW);
   if (worst->is_assumed && worst->stride % ASSUMED_INTEGER == 0)
     fault = fault_at_most(fault, IMPACT_LOW);
-  analysis_add(analysis, fault,
-            "the %s %s has a %.2g-way bank conflict%s: %s%.3g wavefronts a request, and %.3g are "
-            "needed, because lanes are %lld bytes apart in %u banks of 4 bytes",
-            worst->kind == SITE_STORE ? "store to" : "load of",
-            site_buffer_name(worst, "shared memory"), worst->units / worst->needed, others,
-            worst->is_estimate ? "an estimated " : "", worst->units / worst->requests,
-            worst->needed / worst->requests, llabs(worst->stride), kernel->arch->banks);
+  analysis_add(
+      analysis, fault,
+      "the %s %s has a %.2g-way bank conflict%s: %s%.3g wavefronts a request, and %.3g are "
+      "needed, because lanes are %lld bytes apart in %u banks of 4 bytes",
+      worst->kind == SITE_STORE ? "store to" : "load of", site_buffer_name(worst, "shared memory"),
+      worst->units / worst->needed, others, worst->is_estimate ? "an estimated " : "",
+      worst->units / worst->requests, worst->needed / worst->requests, llabs(worst->stride),
+      kernel->arch->banks);
 }
 
-const Rule rule_bank_conflict = {
-    "bank-conflict", "Pad each row by one element, or XOR the column with the row.",
-    .check_kernel = check, .fix = fix_pad_shared};
+const Rule rule_bank_conflict = {"bank-conflict",
+                                 "Pad each row by one element, or XOR the column with the row.",
+                                 .check_kernel = check, .fix = fix_pad_shared};

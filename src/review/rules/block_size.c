@@ -9,22 +9,24 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   if (kernel->shape.block_is_assumed || (!is_small && !is_ragged) ||
       kernel->demand.blocks * threads < 4 * GOOD_BLOCK_THREADS)
     return;
-  Demand fixed = kernel_demand_with_block(kernel, is_small ? GOOD_BLOCK_THREADS : threads / 32 * 32);
+  Demand fixed =
+      kernel_demand_with_block(kernel, is_small ? GOOD_BLOCK_THREADS : threads / 32 * 32);
   Fault fault = fault_in_kernel(&rule_block_size, kernel, NULL, &fixed);
   // A kernel whose threads work together chose its size for that.
   if (kernel_uses_space(kernel, IN_SHARED) || kernel_requests(kernel, SITE_SHUFFLE) > 0)
     fault = fault_at_most(fault, IMPACT_LOW);
   fault.place = kernel_launch_place(kernel);
-  g_autofree char *idle =
-      threads % lanes ? g_strdup_printf(", and leave %u lanes of a warp idle", lanes - threads % lanes)
-                      : g_strdup("");
-  analysis_add(analysis, fault,
-            "`%s` is launched with a block size of %u thread%s. Such blocks reach %.0f%% occupancy "
-            "on %s%s, and each has to be started",
-            kernel->name, threads, threads == 1 ? "" : "s", kernel->occupancy.fraction * 100,
-            kernel->arch->name, idle);
+  g_autofree char *idle = threads % lanes ? g_strdup_printf(", and leave %u lanes of a warp idle",
+                                                            lanes - threads % lanes)
+                                          : g_strdup("");
+  analysis_add(
+      analysis, fault,
+      "`%s` is launched with a block size of %u thread%s. Such blocks reach %.0f%% occupancy "
+      "on %s%s, and each has to be started",
+      kernel->name, threads, threads == 1 ? "" : "s", kernel->occupancy.fraction * 100,
+      kernel->arch->name, idle);
 }
 
-const Rule rule_block_size = {
-    "block-size", "Launch 128 to 512 threads a block, in a multiple of the warp size.",
-    .check_kernel = check, .fix = fix_enlarge_blocks};
+const Rule rule_block_size = {"block-size",
+                              "Launch 128 to 512 threads a block, in a multiple of the warp size.",
+                              .check_kernel = check, .fix = fix_enlarge_blocks};

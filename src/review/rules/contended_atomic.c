@@ -5,7 +5,8 @@
 
 static double contention(const Site *site) {
   if (site->kind != SITE_ATOMIC) return 0;
-  if (site->space == IN_SHARED) return site->uniform > 0 && !site->is_aggregated ? site->lanes - site->requests : 0;
+  if (site->space == IN_SHARED)
+    return site->uniform > 0 && !site->is_aggregated ? site->lanes - site->requests : 0;
   if (site->is_scattered)
     return site->buffer && site->buffer->size && !site->buffer->size_is_assumed &&
                    site->buffer->size <= 16384
@@ -18,7 +19,8 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   g_autofree char *others = NULL;
   const Site *worst = kernel_leading_site(kernel, contention, &others);
   if (!worst) return;
-  double targets = worst->is_scattered ? (double)worst->buffer->size / worst->width : MAX(worst->targets, 1);
+  double targets =
+      worst->is_scattered ? (double)worst->buffer->size / worst->width : MAX(worst->targets, 1);
   Demand fixed = kernel->demand;
   EACH_SITE(site, kernel) {
     if (!contention(site)) continue;
@@ -31,10 +33,10 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   if (worst->is_guessed) fault = fault_at_most(fault, IMPACT_MEDIUM);
   if (worst->lanes < 2 * worst->requests) fault = fault_at_most(fault, IMPACT_LOW);
   analysis_add(analysis, fault,
-            "each block makes %s%.0f atomic updates of %.0f address%s in %s%s, and those on one "
-            "address are served one at a time",
-            worst->is_guessed ? "an estimated " : "", worst->lanes, targets, targets < 1.5 ? "" : "es",
-            site_buffer_name(worst, "memory"), others);
+               "each block makes %s%.0f atomic updates of %.0f address%s in %s%s, and those on one "
+               "address are served one at a time",
+               worst->is_guessed ? "an estimated " : "", worst->lanes, targets,
+               targets < 1.5 ? "" : "es", site_buffer_name(worst, "memory"), others);
 }
 
 const Rule rule_contended_atomic = {

@@ -33,8 +33,12 @@ static void check_global(Analysis *analysis, const Kernel *kernel) {
   EACH_SITE(site, kernel) {
     if (!rereads(site) || uses_of_each_byte(kernel, site->buffer) < WORTHWHILE_USES) continue;
     // From shared memory, several words come with each load.
-    Site cached = {.kind = SITE_LOAD, .slots = 1, .requests = site->requests / 2,
-                   .warps_seen = site->warps_seen, .space = IN_SHARED, .units = site->requests * 0.6};
+    Site cached = {.kind = SITE_LOAD,
+                   .slots = 1,
+                   .requests = site->requests / 2,
+                   .warps_seen = site->warps_seen,
+                   .space = IN_SHARED,
+                   .units = site->requests * 0.6};
     demand_add_site(&fixed, site, -1);
     demand_add_site(&fixed, &cached, 1);
     fixed.cycles[RESOURCE_L2] += site->misses;
@@ -46,14 +50,16 @@ static void check_global(Analysis *analysis, const Kernel *kernel) {
   // L1 already serves most such loads. Only a product of matrices, whose blocks all stream the
   // same large operands, is sure to gain from tiles.
   Fault fault = fault_in_kernel(&rule_data_reuse, kernel, worst, &fixed);
-  analysis_add(analysis, fault_at_most(fault, blocks_reread ? IMPACT_MEDIUM : IMPACT_LOW),
-            "a block reads each element of %s %.0f times from global memory%s, so it belongs in %s",
-            site_buffer_name(worst, "an array"), uses_of_each_byte(kernel, worst->buffer), others,
-            is_table ? "constant memory, or behind a const __restrict__ pointer" : "shared memory");
+  analysis_add(
+      analysis, fault_at_most(fault, blocks_reread ? IMPACT_MEDIUM : IMPACT_LOW),
+      "a block reads each element of %s %.0f times from global memory%s, so it belongs in %s",
+      site_buffer_name(worst, "an array"), uses_of_each_byte(kernel, worst->buffer), others,
+      is_table ? "constant memory, or behind a const __restrict__ pointer" : "shared memory");
 }
 
 static double constant_replays(const Site *site) {
-  return site->space == IN_CONSTANT && site->units >= 4 * site->needed ? site->units - site->needed : 0;
+  return site->space == IN_CONSTANT && site->units >= 4 * site->needed ? site->units - site->needed
+                                                                       : 0;
 }
 
 static void check(Analysis *analysis, const Kernel *kernel) {
@@ -63,10 +69,11 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   if (!worst) return;
   Demand fixed = kernel->demand;
   EACH_SITE(site, kernel) fixed.cycles[RESOURCE_L1] -= constant_replays(site);
-  analysis_add(analysis, fault_in_kernel(&rule_data_reuse, kernel, worst, &fixed),
-            "a warp reads %.3g addresses of %s at once%s, and constant memory serves one at a time, "
-            "so it belongs in shared or read-only global memory",
-            worst->units / worst->requests, site_buffer_name(worst, "constant memory"), others);
+  analysis_add(
+      analysis, fault_in_kernel(&rule_data_reuse, kernel, worst, &fixed),
+      "a warp reads %.3g addresses of %s at once%s, and constant memory serves one at a time, "
+      "so it belongs in shared or read-only global memory",
+      worst->units / worst->requests, site_buffer_name(worst, "constant memory"), others);
 }
 
 const Rule rule_data_reuse = {

@@ -28,15 +28,17 @@ static void check(Analysis *analysis, const Kernel *kernel) {
     passed += idle_share(kernel, site) * site->requests * site->slots;
     if (!first && passed > wasted / 4 && site->place.file) first = site;
   }
-  if (!first || wasted < all / 4 || analysis_has_fault(analysis, kernel, &rule_slow_reduction)) return;
+  if (!first || wasted < all / 4 || analysis_has_fault(analysis, kernel, &rule_slow_reduction))
+    return;
   Fault fault = fault_in_kernel(&rule_divergent_branch, kernel, first, &fixed);
   if (kernel->shape.block_is_assumed || kernel->shape.grid_is_assumed)
     fault = fault_at_most(fault, IMPACT_LOW);
   fault.place = code_branch_above(analysis->code, first->place);
   analysis_add(analysis, fault,
-            "warps diverge here: line %u runs with %.3g of %u lanes active, and idle lanes take "
-            "%.0f%% of the kernel's instructions",
-            first->place.line, first->lanes / first->requests, kernel->arch->lanes, 100 * wasted / all);
+               "warps diverge here: line %u runs with %.3g of %u lanes active, and idle lanes take "
+               "%.0f%% of the kernel's instructions",
+               first->place.line, first->lanes / first->requests, kernel->arch->lanes,
+               100 * wasted / all);
 }
 
 const Rule rule_divergent_branch = {

@@ -13,8 +13,11 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   EACH_SITE(site, kernel) {
     // A kernel that keeps doubles in memory means to use them.
     if (site->space == IN_GLOBAL && site->width % 8 == 0 && site->buffer && kernel->definition) {
-      const Variable *pointer = code_variable_in(analysis->code, function_body(kernel->definition), site->buffer->name);
-      if (pointer && site->kind == SITE_LOAD && site->width == 8 && !span_find_any(pointer->type, "float2 int2 long size_t uint64_t int64_t")) return;
+      const Variable *pointer =
+          code_variable_in(analysis->code, function_body(kernel->definition), site->buffer->name);
+      if (pointer && site->kind == SITE_LOAD && site->width == 8 &&
+          !span_find_any(pointer->type, "float2 int2 long size_t uint64_t int64_t"))
+        return;
     }
     if (site->kind != SITE_DOUBLE && site->kind != SITE_DOUBLE_CONVERSION) continue;
     if (site->place.line != line.line || site->place.file != line.file) {
@@ -24,7 +27,11 @@ static void check(Analysis *analysis, const Kernel *kernel) {
     }
     if (!is_accidental) continue;
     demand_add_site(&fixed, site, -1);
-    demand_add_site(&fixed, &(Site){.slots = 0.4F * site->slots, .requests = site->requests, .warps_seen = site->warps_seen}, 1);
+    demand_add_site(&fixed,
+                    &(Site){.slots = 0.4F * site->slots,
+                            .requests = site->requests,
+                            .warps_seen = site->warps_seen},
+                    1);
     requests += site->lanes;
     conversions += site->kind == SITE_DOUBLE_CONVERSION;
     if ((on_line += site->requests * site->slots) > most) {
@@ -36,11 +43,13 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   Fault fault = fault_in_kernel(&rule_double_precision, kernel, worst, &fixed);
   if (fault.impact == IMPACT_NONE) fault.impact = IMPACT_LOW;
   analysis_add(analysis, fault,
-            "a double constant makes float arithmetic double precision: %.0f such instructions a thread, and on "
-            "%s each costs as much as %.0f in single precision, besides the conversions",
-            requests / shape_threads(&kernel->shape), kernel->arch->name, cost_double_ratio(kernel->arch));
+               "a double constant makes float arithmetic double precision: %.0f such instructions "
+               "a thread, and on "
+               "%s each costs as much as %.0f in single precision, besides the conversions",
+               requests / shape_threads(&kernel->shape), kernel->arch->name,
+               cost_double_ratio(kernel->arch));
 }
 
-const Rule rule_double_precision = {
-    "double-precision", "Write 0.5f for 0.5, and cast constants such as M_PI to float.",
-    .check_kernel = check, .fix = fix_single_precision};
+const Rule rule_double_precision = {"double-precision",
+                                    "Write 0.5f for 0.5, and cast constants such as M_PI to float.",
+                                    .check_kernel = check, .fix = fix_single_precision};

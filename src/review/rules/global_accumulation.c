@@ -19,7 +19,8 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   double stores = 0;
   EACH_SITE(site, kernel) {
     if (repeated_stores(site)) demand_add_site(&fixed, site, -site->repeats / site->requests);
-    if (site->kind == SITE_STORE && site->buffer == worst->buffer) stores += site->lanes * site->width;
+    if (site->kind == SITE_STORE && site->buffer == worst->buffer)
+      stores += site->lanes * site->width;
     if (site->kind != SITE_LOAD || site->place.line != worst->place.line) continue;
     Site batched = *site;
     batched.stalls /= 4;
@@ -28,10 +29,11 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   }
   double times = worst->buffer ? stores / MAX(worst->buffer->used_bytes, 1) : 4;
   if (times < 3) return;
-  analysis_add(analysis, fault_in_kernel(&rule_global_accumulation, kernel, worst, &fixed),
-            "the loop accumulates in global memory%s: each element of %s is stored %.0f times, and "
-            "once is needed",
-            others, site_buffer_name(worst, "the result"), times);
+  analysis_add(
+      analysis, fault_in_kernel(&rule_global_accumulation, kernel, worst, &fixed),
+      "the loop accumulates in global memory%s: each element of %s is stored %.0f times, and "
+      "once is needed",
+      others, site_buffer_name(worst, "the result"), times);
 }
 
 const Rule rule_global_accumulation = {

@@ -17,10 +17,10 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   if (blocks * 2 > units) fault = fault_at_most(fault, IMPACT_LOW);
   fault.place = kernel_launch_place(kernel);
   analysis_add(analysis, fault,
-            "the grid of `%s` has %.0f block%s, and an %s has %u units to keep busy", kernel->name,
-            blocks, blocks == 1 ? "" : "s", kernel->arch->example, units);
+               "the grid of `%s` has %.0f block%s, and an %s has %u units to keep busy",
+               kernel->name, blocks, blocks == 1 ? "" : "s", kernel->arch->example, units);
 }
 
-const Rule rule_grid_size = {
-    "grid-size", "Split the work over several blocks for each unit of the GPU.",
-    .check_kernel = check, .fix = fix_enlarge_grid};
+const Rule rule_grid_size = {"grid-size",
+                             "Split the work over several blocks for each unit of the GPU.",
+                             .check_kernel = check, .fix = fix_enlarge_grid};

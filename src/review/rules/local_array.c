@@ -21,12 +21,13 @@ static void check(Analysis *analysis, const Kernel *kernel) {
     fixed.cycles[RESOURCE_L1] += site->requests;
     requests += site->lanes;
   }
-  analysis_add(analysis, fault_in_kernel(&rule_local_array, kernel, worst, &fixed),
-            "`%s` is indexed at run time, so it lives in %s and not in registers%s: %.0f accesses a "
-            "thread, at %s%.3g sectors a request",
-            array->name, kernel->arch->vendor == VENDOR_AMD ? "scratch memory" : "local memory",
-            others, requests / shape_threads(&kernel->shape), worst->is_scattered ? "about " : "",
-            worst->units / worst->requests);
+  analysis_add(
+      analysis, fault_in_kernel(&rule_local_array, kernel, worst, &fixed),
+      "`%s` is indexed at run time, so it lives in %s and not in registers%s: %.0f accesses a "
+      "thread, at %s%.3g sectors a request",
+      array->name, kernel->arch->vendor == VENDOR_AMD ? "scratch memory" : "local memory", others,
+      requests / shape_threads(&kernel->shape), worst->is_scattered ? "about " : "",
+      worst->units / worst->requests);
 }
 
 const Rule rule_local_array = {

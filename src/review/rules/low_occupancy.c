@@ -12,7 +12,8 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   Fault fault = fault_in_kernel(&rule_low_occupancy, kernel, NULL, &fixed);
   // Tiled kernels trade occupancy for reuse on purpose.
   bool is_deliberate = kernel_requests(kernel, SITE_MATRIX) > 0 || resources->registers > 64;
-  fault = fault_at_most(fault, is_deliberate || kernel->shape.block_is_assumed ? IMPACT_LOW : IMPACT_HIGH);
+  fault = fault_at_most(fault,
+                        is_deliberate || kernel->shape.block_is_assumed ? IMPACT_LOW : IMPACT_HIGH);
   if (occupancy->blocks == 0) {
     if (kernel->shape.block_is_assumed) return;
     fault.impact = IMPACT_HIGH;
@@ -20,11 +21,12 @@ static void check(Analysis *analysis, const Kernel *kernel) {
     fault.place = kernel_launch_place(kernel);
   }
   analysis_add(analysis, fault,
-            "`%s` %s %.0f%% occupancy on %s, limited by %s: %u threads with %u %s each, and %u "
-            "bytes of %s",
-            kernel->name, occupancy->blocks ? "reaches" : "cannot launch, with", occupancy->fraction * 100,
-            kernel->arch->name, occupancy->limiter, resources->threads, resources->registers,
-            is_amd ? "VGPRs" : "registers", resources->shared_bytes, is_amd ? "LDS" : "shared memory");
+               "`%s` %s %.0f%% occupancy on %s, limited by %s: %u threads with %u %s each, and %u "
+               "bytes of %s",
+               kernel->name, occupancy->blocks ? "reaches" : "cannot launch, with",
+               occupancy->fraction * 100, kernel->arch->name, occupancy->limiter,
+               resources->threads, resources->registers, is_amd ? "VGPRs" : "registers",
+               resources->shared_bytes, is_amd ? "LDS" : "shared memory");
 }
 
 const Rule rule_low_occupancy = {

@@ -7,15 +7,16 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   EACH_SITE(site, kernel) {
     const Site *other = site->races_with;
     if (!other) continue;
-    Fault fault = {&rule_missing_barrier, kernel, site, .place = site->place,
-                   .severity = SEVERITY_ERROR, .impact = IMPACT_HIGH};
+    Fault fault = {
+        &rule_missing_barrier, kernel, site, .place = site->place, .severity = SEVERITY_ERROR,
+        .impact = IMPACT_HIGH};
     analysis_add(analysis, fault,
-              site->kind == SITE_STORE
-                  ? "a barrier is missing: this overwrites %s while another warp may still be "
-                    "reading it at line %u"
-                  : "a barrier is missing: this reads %s before another warp is sure to have "
-                    "written it at line %u",
-              site_buffer_name(site, "shared memory"), other->place.line);
+                 site->kind == SITE_STORE
+                     ? "a barrier is missing: this overwrites %s while another warp may still be "
+                       "reading it at line %u"
+                     : "a barrier is missing: this reads %s before another warp is sure to have "
+                       "written it at line %u",
+                 site_buffer_name(site, "shared memory"), other->place.line);
     return;
   }
 }

@@ -36,16 +36,18 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   Fault fault = fault_in_kernel(&rule_narrow_access, kernel, worst, &fixed);
   // Four bytes a lane is the usual way to write a kernel, and comes close to the peak. A stencil
   // rereads its neighbours, and cannot simply be widened.
-  if (worst->width == 4 && (reread > 0 || kernel->shape.grid_is_assumed || shape_threads(&kernel->shape) < 128)) return;
+  if (worst->width == 4 &&
+      (reread > 0 || kernel->shape.grid_is_assumed || shape_threads(&kernel->shape) < 128))
+    return;
   if (worst->width == 4 || reread > 0) fault = fault_at_most(fault, IMPACT_LOW);
   analysis_add(analysis, fault,
-            "each lane moves only %u byte%s of %s at a time%s: %u bytes a request, where %u are "
-            "possible, so %s and not DRAM is the limit",
-            worst->width, worst->width == 1 ? "" : "s", site_buffer_name(worst, "global memory"),
-            others, worst->width * kernel->arch->lanes, WIDEST * kernel->arch->lanes,
-            resource_name(limit));
+               "each lane moves only %u byte%s of %s at a time%s: %u bytes a request, where %u are "
+               "possible, so %s and not DRAM is the limit",
+               worst->width, worst->width == 1 ? "" : "s", site_buffer_name(worst, "global memory"),
+               others, worst->width * kernel->arch->lanes, WIDEST * kernel->arch->lanes,
+               resource_name(limit));
 }
 
-const Rule rule_narrow_access = {
-    "narrow-access", "Give each thread 16 bytes, moved as one uint4 or float4.",
-    .check_kernel = check, .fix = fix_widen_accesses};
+const Rule rule_narrow_access = {"narrow-access",
+                                 "Give each thread 16 bytes, moved as one uint4 or float4.",
+                                 .check_kernel = check, .fix = fix_widen_accesses};

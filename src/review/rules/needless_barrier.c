@@ -17,7 +17,8 @@ static bool touches_global_after_store(const Kernel *kernel) {
 // An unrolled loop has a site for each copy of a barrier, and all must be idle.
 static bool is_always_idle(const Kernel *kernel, Place place) {
   EACH_SITE(site, kernel)
-  if (site->kind == SITE_BARRIER && site->place.line == place.line && site->repeats < site->requests * 0.999)
+  if (site->kind == SITE_BARRIER && site->place.line == place.line &&
+      site->repeats < site->requests * 0.999)
     return false;
   return true;
 }
@@ -32,10 +33,12 @@ static void check(Analysis *analysis, const Kernel *kernel) {
     bool follows_barrier = previous && site->place.line - previous->place.line - 1 < 3;
     previous = site;
     if (shares && !(follows_barrier && is_always_idle(kernel, site->place))) continue;
-    analysis_add(analysis, (Fault){&rule_needless_barrier, kernel, site, .place = site->place, .impact = IMPACT_LOW},
-              "this barrier is not needed: %s",
-              shares ? "nothing touches memory between it and the one before"
-                     : "no thread reads what another wrote");
+    analysis_add(
+        analysis,
+        (Fault){&rule_needless_barrier, kernel, site, .place = site->place, .impact = IMPACT_LOW},
+        "this barrier is not needed: %s",
+        shares ? "nothing touches memory between it and the one before"
+               : "no thread reads what another wrote");
   }
 }
 

@@ -7,13 +7,15 @@
 static void check(Analysis *analysis, const Kernel *kernel) {
   EACH_SITE(site, kernel) {
     if (!site->overrun || kernel->shape.grid_is_assumed || kernel->shape.block_is_assumed) continue;
-    Fault fault = {&rule_partial_tile, kernel, site, .place = site->place,
-                   .severity = SEVERITY_ERROR, .impact = IMPACT_HIGH};
+    Fault fault = {
+        &rule_partial_tile,   kernel, site, .place = site->place, .severity = SEVERITY_ERROR,
+        .impact = IMPACT_HIGH};
     analysis_add(analysis, fault,
-              "a partial tile is not guarded: this %s %" G_GUINT64_FORMAT " bytes past the end of "
-              "%s, which has %" G_GUINT64_FORMAT,
-              site->kind == SITE_LOAD ? "reads" : "writes", site->overrun,
-              site_buffer_name(site, "an allocation"), site->buffer->size);
+                 "a partial tile is not guarded: this %s %" G_GUINT64_FORMAT
+                 " bytes past the end of "
+                 "%s, which has %" G_GUINT64_FORMAT,
+                 site->kind == SITE_LOAD ? "reads" : "writes", site->overrun,
+                 site_buffer_name(site, "an allocation"), site->buffer->size);
     return;
   }
 }

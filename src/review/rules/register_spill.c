@@ -9,10 +9,10 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   Fault fault = {&rule_register_spill, kernel, .place = kernel->place,
                  .impact = kernel->spill_bytes >= MEDIUM_SPILL_BYTES ? IMPACT_MEDIUM : IMPACT_LOW};
   analysis_add(analysis, fault, "`%s` spills %u bytes a thread, with %u %s in use", kernel->name,
-            kernel->spill_bytes, kernel->resources.registers,
-            kernel->arch->vendor == VENDOR_AMD
-                ? "VGPRs (without __launch_bounds__, HIP budgets for 1024 threads)"
-                : "registers");
+               kernel->spill_bytes, kernel->resources.registers,
+               kernel->arch->vendor == VENDOR_AMD
+                   ? "VGPRs (without __launch_bounds__, HIP budgets for 1024 threads)"
+                   : "registers");
 }
 
 const Rule rule_register_spill = {

@@ -8,13 +8,15 @@
 
 static bool is_within(const Code *code, const Site *site, Span span) {
   Place first = code_place(code, span.begin);
-  return site->place.file == first.file && site->place.line >= first.line && site->place.line <= span.end[-1].line;
+  return site->place.file == first.file && site->place.line >= first.line &&
+         site->place.line <= span.end[-1].line;
 }
 
 static void check_tree(Analysis *analysis, const Kernel *kernel, const Reduction *reduction) {
   const Code *code = analysis->code;
   Demand fixed = kernel->demand;
-  double barriers = 0, stores = 0, lanes = 0, warps = MAX(shape_threads(&kernel->shape) / kernel->arch->lanes, 1);
+  double barriers = 0, stores = 0, lanes = 0,
+         warps = MAX(shape_threads(&kernel->shape) / kernel->arch->lanes, 1);
   EACH_SITE(site, kernel) {
     if (!is_within(code, site, reduction->loop)) continue;
     demand_add_site(&fixed, site, -1);
@@ -27,19 +29,27 @@ static void check_tree(Analysis *analysis, const Kernel *kernel, const Reduction
   // In a scan, most threads store at every step.
   if (stores == 0 || lanes > barriers * shape_threads(&kernel->shape) * 0.45) return;
   double steps = g_bit_storage(shape_threads(&kernel->shape) - 1);
-  Site shuffles = {.kind = SITE_SHUFFLE, .slots = 2.5F, .requests = MAX(barriers / steps, 1) * (6 * warps + 5), .warps_seen = 3};
+  Site shuffles = {.kind = SITE_SHUFFLE,
+                   .slots = 2.5F,
+                   .requests = MAX(barriers / steps, 1) * (6 * warps + 5),
+                   .warps_seen = 3};
   demand_add_site(&fixed, &shuffles, 1);
   Fault fault = fault_in_kernel(&rule_slow_reduction, kernel, NULL, &fixed);
   fault.place = code_place(code, reduction->condition.begin);
   // Halving the step is the textbook's own cure. Shuffles only improve on it.
   if (!reduction->doubles) fault = fault_at_most(fault, IMPACT_LOW);
-  analysis_add(analysis, fault, "this reduction takes %.0f barriers%s %.3g of %u lanes active, where shuffles need 2 barriers",
-            MIN(barriers, steps), reduction->doubles ? ", and its interleaved steps diverge or conflict, with" : ", with",
-            lanes / stores, kernel->arch->lanes);
+  analysis_add(analysis, fault,
+               "this reduction takes %.0f barriers%s %.3g of %u lanes active, where shuffles need "
+               "2 barriers",
+               MIN(barriers, steps),
+               reduction->doubles ? ", and its interleaved steps diverge or conflict, with"
+                                  : ", with",
+               lanes / stores, kernel->arch->lanes);
 }
 
 static double serial_loads(const Site *site) {
-  return site->kind == SITE_LOAD && site->space == IN_SHARED && site->lanes == site->requests && site->warps_seen == 1
+  return site->kind == SITE_LOAD && site->space == IN_SHARED && site->lanes == site->requests &&
+                 site->warps_seen == 1
              ? site->requests * site->width / 4
              : 0;
 }
@@ -51,12 +61,13 @@ static void check_serial(Analysis *analysis, const Kernel *kernel) {
   double words = 0;
   EACH_SITE(site, kernel) {
     words += serial_loads(site);
-    if (site->warps_seen == 1 && site->lanes == site->requests) demand_add_site(&fixed, site, -0.85);
+    if (site->warps_seen == 1 && site->lanes == site->requests)
+      demand_add_site(&fixed, site, -0.85);
   }
   if (!worst || words < 64 || shape_threads(&kernel->shape) < 64) return;
   analysis_add(analysis, fault_in_kernel(&rule_slow_reduction, kernel, worst, &fixed),
-            "one thread reduces %.0f words of %s%s, while the rest of its block is idle", words,
-            site_buffer_name(worst, "shared memory"), others);
+               "one thread reduces %.0f words of %s%s, while the rest of its block is idle", words,
+               site_buffer_name(worst, "shared memory"), others);
 }
 
 typedef struct {
@@ -67,12 +78,15 @@ typedef struct {
 static bool visit(const Token *token, const void *data) {
   const Search *search = data;
   Reduction reduction;
-  if (reduction_read(search->analysis->code, token, &reduction)) check_tree(search->analysis, search->kernel, &reduction);
+  if (reduction_read(search->analysis->code, token, &reduction))
+    check_tree(search->analysis, search->kernel, &reduction);
   return false;
 }
 
 static void check(Analysis *analysis, const Kernel *kernel) {
-  if (kernel->definition) code_search(analysis->code, function_body(kernel->definition), visit, &(Search){analysis, kernel});
+  if (kernel->definition)
+    code_search(analysis->code, function_body(kernel->definition), visit,
+                &(Search){analysis, kernel});
   check_serial(analysis, kernel);
 }
 

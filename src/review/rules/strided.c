@@ -17,7 +17,8 @@ static double swapped_sectors(const Site *site, const Arch *arch) {
   return MAX(site->lanes * MIN((double)llabs(site->stride_y), sector) / sector, site->requests);
 }
 
-static StridedPattern find_pattern(const Analysis *analysis, const Kernel *kernel, const Site *worst) {
+static StridedPattern find_pattern(const Analysis *analysis, const Kernel *kernel,
+                                   const Site *worst) {
   double now = 0, swapped = 0, strided[2] = {0}, coalesced[2] = {0};
   EACH_SITE(site, kernel) {
     if (!site_is_access(site, IN_GLOBAL) || site->is_scattered) continue;
@@ -58,7 +59,9 @@ static Demand coalesced_demand(const Kernel *kernel) {
   return demand;
 }
 
-static double waste(const Site *site) { return site_is_strided(site) ? site->units - site->needed : 0; }
+static double waste(const Site *site) {
+  return site_is_strided(site) ? site->units - site->needed : 0;
+}
 
 void strided_check(Analysis *analysis, const Kernel *kernel, const Rule *rule,
                    StridedPattern pattern, const char *cause) {
@@ -66,10 +69,11 @@ void strided_check(Analysis *analysis, const Kernel *kernel, const Rule *rule,
   const Site *site = kernel_leading_site(kernel, waste, &others);
   if (!site || find_pattern(analysis, kernel, site) != pattern) return;
   Demand fixed = coalesced_demand(kernel);
-  analysis_add(analysis, fault_in_kernel(rule, kernel, site, &fixed),
-            "the %s %s takes %.3g sectors a request, and %.3g are needed%s: neighbouring lanes are "
-            "%lld bytes apart%s, %s",
-            site->kind == SITE_STORE ? "store to" : "load of", site_buffer_name(site, "global memory"),
-            site->units / site->requests, site->needed / site->requests, others, llabs(site->stride),
-            site->is_assumed ? " with the assumed arguments" : "", cause);
+  analysis_add(
+      analysis, fault_in_kernel(rule, kernel, site, &fixed),
+      "the %s %s takes %.3g sectors a request, and %.3g are needed%s: neighbouring lanes are "
+      "%lld bytes apart%s, %s",
+      site->kind == SITE_STORE ? "store to" : "load of", site_buffer_name(site, "global memory"),
+      site->units / site->requests, site->needed / site->requests, others, llabs(site->stride),
+      site->is_assumed ? " with the assumed arguments" : "", cause);
 }

@@ -14,18 +14,23 @@ static void check_loop(Analysis *analysis, Span loop, LoopLoad load) {
     if (count > MAX_STATEMENTS) return;
     if (statement_synchronizes(statements[i]))
       wait = statements[i];
-    else if (!statement_checks_errors(statements[i]) && !span_find_any(statements[i], "<<< hipLaunchKernelGGL swap") &&
+    else if (!statement_checks_errors(statements[i]) &&
+             !span_find_any(statements[i], "<<< hipLaunchKernelGGL swap") &&
              span_find_any(statements[i], "( ["))
       return;
   }
   if (span_is_empty(wait) || load.trips < 8) return;
-  Fault fault = fault_with_gain(&rule_sync_in_loop, (load.cycles + WAIT_CYCLES) * load.trips, (load.cycles + WAIT_CYCLES) / load.cycles);
+  Fault fault = fault_with_gain(&rule_sync_in_loop, (load.cycles + WAIT_CYCLES) * load.trips,
+                                (load.cycles + WAIT_CYCLES) / load.cycles);
   // Where the launches are tiny, that is the larger matter, and its fix removes the wait too.
   fault = fault_at_most(fault, load.is_known ? IMPACT_MEDIUM : IMPACT_LOW);
   fault.place = code_place(analysis->code, wait.begin);
-  analysis_add(analysis, fault, "the host synchronizes in every iteration, although launches on one stream already run in order");
+  analysis_add(analysis, fault,
+               "the host synchronizes in every iteration, although launches on one stream already "
+               "run in order");
 }
 
 static void check(Analysis *analysis) { analysis_each_launching_loop(analysis, check_loop); }
 
-const Rule rule_sync_in_loop = {"sync-in-loop", "Synchronize once, after the loop.", .check_host = check};
+const Rule rule_sync_in_loop = {"sync-in-loop", "Synchronize once, after the loop.",
+                                .check_host = check};

@@ -13,14 +13,16 @@ static void check(Analysis *analysis) {
     LoopLoad load = analysis_loop_load(analysis, launch->loop);
     double count = load.launches * launch->repeats, overhead = load.launches * LAUNCH_CYCLES;
     if (!load.is_known || count < MANY_LAUNCHES || load.cycles > 2 * overhead) continue;
-    Fault fault = fault_with_gain(&rule_tiny_launches, load.cycles * launch->repeats, load.cycles / MAX(load.cycles - overhead, overhead * 0.4));
+    Fault fault = fault_with_gain(&rule_tiny_launches, load.cycles * launch->repeats,
+                                  load.cycles / MAX(load.cycles - overhead, overhead * 0.4));
     fault.kernel = analysis_kernel_of(analysis, launch);
     fault.launch = launch;
     fault.place = code_place(analysis->code, launch->name);
     analysis_add(analysis, fault,
-              "this loop makes about %.0f tiny launches, of %.0f block%s each, so the launch overhead and not the work "
-              "sets its speed",
-              count, shape_blocks(&launch->shape), shape_blocks(&launch->shape) == 1 ? "" : "s");
+                 "this loop makes about %.0f tiny launches, of %.0f block%s each, so the launch "
+                 "overhead and not the work "
+                 "sets its speed",
+                 count, shape_blocks(&launch->shape), shape_blocks(&launch->shape) == 1 ? "" : "s");
   }
 }
 

@@ -152,7 +152,8 @@ uint64_t instruction_compute(const Instruction *instruction, const uint64_t sour
   }
   double a = value_to_real(type, sources[0]), b = value_to_real(type, sources[1]);
   if (instruction->op != OP_SETP)
-    return value_from_real(type, compute_real(instruction->op, a, b, value_to_real(type, sources[2])));
+    return value_from_real(type,
+                           compute_real(instruction->op, a, b, value_to_real(type, sources[2])));
   return !!(instruction->compare & (a == b  ? COMPARE_EQUAL
                                     : a < b ? COMPARE_LESS
                                     : a > b ? COMPARE_GREATER

@@ -84,7 +84,7 @@ static const struct {
   const char *name;
   unsigned outcomes;
 } comparisons[] = {
-    {"lt", 1}, {"eq", 2}, {"le", 3},  {"gt", 4},  {"ne", 5},  {"ge", 6},  {"ls", 3},
+    {"lt", 1}, {"eq", 2},  {"le", 3},  {"gt", 4},  {"ne", 5},  {"ge", 6},  {"ls", 3},
     {"hs", 6}, {"num", 7}, {"nan", 8}, {"rmi", 1}, {"rni", 2}, {"rpi", 4},
 };
 
@@ -148,8 +148,8 @@ static uint64_t place_variable(Decoder *decoder, const PtxVariable *variable) {
     return add_far_buffer(decoder, buffer);
   uint64_t *end = buffer.space == IN_SHARED ? &decoder->shared_end : &decoder->local_end;
   uint64_t alignment = MAX(variable->alignment, 1);
-  buffer.base = variable->external ? DYNAMIC_SHARED_BASE
-                                   : (*end + alignment - 1) / alignment * alignment;
+  buffer.base =
+      variable->external ? DYNAMIC_SHARED_BASE : (*end + alignment - 1) / alignment * alignment;
   if (!variable->external) *end = buffer.base + variable->size;
   if (buffer.space == IN_SHARED) recorder_add_buffer(decoder->recorder, buffer);
   return buffer.base;
@@ -182,7 +182,8 @@ static unsigned operand_register(Decoder *decoder, unsigned frame, const PtxOper
   if (operand->kind == PTX_ADDRESS) return operand_register(decoder, frame, operand->items);
   if (operand->kind != PTX_NAME) return REGISTER_DATA;
   if (!operand->variable) return special_register(decoder, operand);
-  if (operand->variable->space != PTX_SPACE_REG) return variable_address(decoder, operand->variable);
+  if (operand->variable->space != PTX_SPACE_REG)
+    return variable_address(decoder, operand->variable);
   return frame + operand->variable->slot + operand->element;
 }
 
@@ -201,7 +202,8 @@ static Register argument_value(Decoder *decoder, unsigned index, const PtxType *
                                const PtxOperand *result) {
   const PtxVariable *parameter = decoder->kernel->parameters->pdata[index];
   Argument argument = {0};
-  if (index < decoder->arguments->len) argument = g_array_index(decoder->arguments, Argument, index);
+  if (index < decoder->arguments->len)
+    argument = g_array_index(decoder->arguments, Argument, index);
   if (parameter->size * 8 > MAX(type->bits, 32) && argument.kind != ARGUMENT_INTEGER)
     argument = (Argument){.name = argument.name};
   bool is_unknown = argument.kind == ARGUMENT_UNKNOWN;
@@ -254,7 +256,8 @@ static const PtxOperand *elements_of(const PtxOperand *operand, unsigned *count)
   return is_group ? operand->items : operand;
 }
 
-static void decode_parameter_move(Decoder *decoder, unsigned frame, Instruction move, bool is_load) {
+static void decode_parameter_move(Decoder *decoder, unsigned frame, Instruction move,
+                                  bool is_load) {
   const PtxOperand *address = &move.statement->operands[is_load];
   unsigned count;
   const PtxOperand *values = elements_of(&move.statement->operands[!is_load], &count);
@@ -262,8 +265,9 @@ static void decode_parameter_move(Decoder *decoder, unsigned frame, Instruction 
   move.result_count = 1;
   for (unsigned i = 0; i < count && address->kind == PTX_ADDRESS; i++) {
     unsigned value = operand_register(decoder, frame, &values[i]);
-    unsigned slot = parameter_register(decoder, address->items->variable,
-                                       address->value + i * move.type->bits / 8, move.type, &values[i]);
+    unsigned slot =
+        parameter_register(decoder, address->items->variable,
+                           address->value + i * move.type->bits / 8, move.type, &values[i]);
     move.results[0] = is_load ? value : slot;
     move.sources[0] = is_load ? slot : value;
     emit(decoder, move, (Site){0});
@@ -293,7 +297,8 @@ static void decode_operands(Decoder *decoder, unsigned frame, Instruction *instr
 static void decode_modifiers(Instruction *instruction) {
   const PtxStatement *statement = instruction->statement;
   instruction->is_wide = ptx_has_modifier(statement, "wide");
-  instruction->is_high = ptx_has_modifier(statement, "hi") || ptx_has_modifier(statement, "shiftamt");
+  instruction->is_high =
+      ptx_has_modifier(statement, "hi") || ptx_has_modifier(statement, "shiftamt");
   const char *first = statement->modifier_count ? statement->modifiers[0] : "";
   for (size_t i = 0; i < G_N_ELEMENTS(comparisons); i++)
     if (g_str_has_prefix(first, comparisons[i].name))
@@ -305,7 +310,8 @@ static void decode_modifiers(Instruction *instruction) {
   Space space = space_of(ptx_instruction_space(statement));
   if (instruction->op == OP_MEMORY) {
     instruction->space = space;
-    instruction->width = CLAMP(instruction->type->bits / 8 * ptx_instruction_vector(statement), 1, 32);
+    instruction->width =
+        CLAMP(instruction->type->bits / 8 * ptx_instruction_vector(statement), 1, 32);
   } else if (g_str_equal(statement->name, "cvta") && space != IN_GLOBAL) {
     int64_t window = (int64_t)space << WINDOW_SHIFT;
     instruction->offset = ptx_has_modifier(statement, "to") ? -window : window;
@@ -323,7 +329,8 @@ static void refine(Decoder *decoder, Instruction *instruction, Site *site) {
   Op op = instruction->op;
   if (has_double && op == OP_CVT)
     site->kind = SITE_DOUBLE_CONVERSION;
-  else if (has_double && site->slots > 0 && op != OP_MEMORY && op != OP_SELP && site->kind != SITE_MATRIX)
+  else if (has_double && site->slots > 0 && op != OP_MEMORY && op != OP_SELP &&
+           site->kind != SITE_MATRIX)
     site->kind = SITE_DOUBLE;
   if (ptx_has_modifier(statement, "approx")) site->slots = 1;
   // ptxas multiplies by the reciprocal of a constant.

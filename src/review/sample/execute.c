@@ -131,7 +131,8 @@ static uint8_t judge_comparison(const Instruction *instruction, Register *result
 }
 
 // A combined predicate is as likely as its part in doubt, and closes in as its known part does.
-static void judge_logic(const Instruction *instruction, Register *result, Register *const *sources) {
+static void judge_logic(const Instruction *instruction, Register *result,
+                        Register *const *sources) {
   bool first_in_doubt = sources[0]->doubt & DOUBT_DATA;
   result->likelihood = sources[!first_in_doubt]->likelihood;
   if (instruction->op == OP_NOT) result->likelihood = 1 - result->likelihood;
@@ -183,15 +184,18 @@ static uint8_t source_doubt(const Executor *executor, const Instruction *instruc
 }
 
 // Only broadcasts are followed: they hand out indices, where the other shuffles combine data.
-static void run_shuffle(Executor *executor, const Instruction *instruction, const Threads *threads) {
+static void run_shuffle(Executor *executor, const Instruction *instruction,
+                        const Threads *threads) {
   Register source = *register_at(executor, instruction->sources[0]);
   const Register *lane = register_at(executor, instruction->sources[1]);
   bool is_broadcast = ptx_has_modifier(instruction->statement, "idx") && !lane->is_divergent;
-  give_stand_ins(executor, instruction, threads, is_broadcast ? 0 : source_doubt(executor, instruction));
+  give_stand_ins(executor, instruction, threads,
+                 is_broadcast ? 0 : source_doubt(executor, instruction));
   if (!is_broadcast || source.doubt & DOUBT_DATA || instruction->result_count == 0) return;
   Register *result = register_at(executor, instruction->results[0]);
   uint64_t *lanes = spread(executor, result);
-  EACH_WARP(warp, executor, threads) EACH_THREAD(thread, warp, threads) lanes[thread] =
+  EACH_WARP(warp, executor, threads)
+  EACH_THREAD(thread, warp, threads) lanes[thread] =
       value_in(&source, warp * LANES + lane->scalar % LANES);
   result->doubt = source.doubt | lane->doubt;
 }
@@ -225,8 +229,8 @@ static unsigned merged_width(const Executor *executor, const Instruction *instru
   if (!instruction->neighbours_below && !instruction->neighbours_above) return instruction->width;
   const Register *base = register_at(executor, instruction->sources[0]);
   uint64_t first = value_in(base, first_thread(executor, threads)), differences = 0;
-  EACH_WARP(warp, executor, threads) EACH_THREAD(thread, warp, threads) differences |=
-      value_in(base, thread) ^ first;
+  EACH_WARP(warp, executor, threads)
+  EACH_THREAD(thread, warp, threads) differences |= value_in(base, thread) ^ first;
   for (unsigned width = 16; width > instruction->width && !(base->doubt & DOUBT_DATA); width /= 2) {
     unsigned before = (first + instruction->offset) % width / instruction->width;
     unsigned after = width / instruction->width - 1 - before;
@@ -250,9 +254,9 @@ static void run_memory(Executor *executor, const Instruction *instruction, const
   EACH_WARP(warp, executor, threads) {
     uint64_t first = value_in(base, warp * LANES + __builtin_ctz(threads->warps[warp]));
     unsigned window = first >> WINDOW_SHIFT;
-    access.space = instruction->space                   ? instruction->space
+    access.space = instruction->space                ? instruction->space
                    : window && window <= IN_CONSTANT ? (Space)window
-                                                        : IN_GLOBAL;
+                                                     : IN_GLOBAL;
     bool is_offset = access.space == IN_SHARED || access.space == IN_LOCAL;
     uint64_t mask = is_offset ? UINT32_MAX : (UINT64_C(1) << WINDOW_SHIFT) - 1;
     EACH_THREAD(thread, warp, threads) {
@@ -301,7 +305,8 @@ static void send(Executor *executor, const Block *from, int to, const Threads *t
   }
   bool leaves_loop = from->loop && !loop_contains(from->loop, loop);
   double sum = waiting->chance + threads->chance;
-  waiting->chance = overlap && !leaves_loop ? (sum > 0.999 ? 1 : sum) : MAX(waiting->chance, threads->chance);
+  waiting->chance =
+      overlap && !leaves_loop ? (sum > 0.999 ? 1 : sum) : MAX(waiting->chance, threads->chance);
   if (loop && loop->header == block_at(executor, to)->first && loop_contains(loop, from->loop))
     loop->repeats = true;
   executor->earliest = MIN(executor->earliest, (unsigned)to);
@@ -363,8 +368,7 @@ static void run_instruction(Executor *executor, const Instruction *instruction,
     run_memory(executor, instruction, threads);
     return;
   }
-  if (site->slots > 0)
-    EACH_WARP(warp, executor, threads)
+  if (site->slots > 0) EACH_WARP(warp, executor, threads)
   recorder_step(executor->recorder, site, warp, threads->warps[warp], weight);
   if (instruction->op <= OP_LAST_ARITHMETIC)
     run_arithmetic(executor, instruction, threads);
@@ -437,7 +441,8 @@ static void number_threads(Executor *executor, const Shape *shape) {
         {REGISTER_LANES_BELOW, (1U << thread % LANES) - 1},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-      if (values[i][1]) spread(executor, register_at(executor, values[i][0]))[thread] = values[i][1];
+      if (values[i][1])
+        spread(executor, register_at(executor, values[i][0]))[thread] = values[i][1];
     executor->everyone.warps[thread / LANES] |= 1U << thread % LANES;
   }
 }

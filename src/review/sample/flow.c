@@ -117,10 +117,10 @@ static bool can_merge(const Instruction *instruction) {
 
 static unsigned count_neighbours(GHashTable *accesses, const Instruction *instruction, int way) {
   unsigned count = 0;
-  while (count < 3 && g_hash_table_contains(
-                          accesses, access_key(instruction, instruction->offset +
-                                                                (int64_t)instruction->width * way *
-                                                                    (count + 1))))
+  while (count < 3 &&
+         g_hash_table_contains(
+             accesses, access_key(instruction, instruction->offset + (int64_t)instruction->width *
+                                                                         way * (count + 1))))
     count++;
   return count;
 }

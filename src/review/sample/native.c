@@ -72,7 +72,8 @@ static Site *site_at(Sampler *sampler, uint64_t pc, const IsaInstruction *instru
   if (known) return known;
   Site site = classify(instruction);
   CodeobjPlace place;
-  if (codeobj_user_place(sampler->object, pc - (uint64_t)sampler->image->data, &place) && place.line)
+  if (codeobj_user_place(sampler->object, pc - (uint64_t)sampler->image->data, &place) &&
+      place.line)
     site.place = (Place){sample_user_file(place.file), place.line, place.column};
   known = recorder_add_site(sampler->recorder, site);
   g_hash_table_insert(sampler->sites, (void *)pc, known);
@@ -169,7 +170,10 @@ static uint64_t map_buffer(Sampler *sampler, const Argument *argument, unsigned 
   if (start == MAP_FAILED) return 0;
   madvise(start, BUFFER_SPAN, MADV_NOHUGEPAGE);
   g_ptr_array_add(sampler->mappings, start);
-  Buffer buffer = {argument->name, IN_GLOBAL, (int)index, (uint64_t)start + BUFFER_SPAN / 8,
+  Buffer buffer = {argument->name,
+                   IN_GLOBAL,
+                   (int)index,
+                   (uint64_t)start + BUFFER_SPAN / 8,
                    .size = argument->kind == ARGUMENT_POINTER ? argument->integer : 0,
                    .size_is_assumed = argument->is_assumed};
   return recorder_add_buffer(sampler->recorder, buffer)->base;
@@ -243,8 +247,8 @@ Sample *sample_native(Codeobj *object, const CodeobjKernel *kernel, const Arch *
   }
   g_autoptr(GPtrArray) mappings = g_ptr_array_new_with_free_func(unmap_buffer);
   g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
-  Sampler sampler = {object, arch, recorder_new(arch, shape), image, kernarg, mappings,
-                     .sites = sites};
+  Sampler sampler = {object,   arch,          recorder_new(arch, shape), image, kernarg,
+                     mappings, .sites = sites};
   fill_kernarg(&sampler, kernel, shape, arguments);
   return recorder_finish(sampler.recorder, !run_groups(&sampler, kernel, shape));
 }

@@ -79,8 +79,8 @@ const char *sample_user_file(const char *path) {
 }
 
 static void average_site(Site *site, double blocks) {
-  double *counts[] = {&site->requests, &site->lanes,   &site->units,   &site->needed,
-                      &site->lines,    &site->misses,  &site->stalls,  &site->repeats,
+  double *counts[] = {&site->requests, &site->lanes,  &site->units,  &site->needed,
+                      &site->lines,    &site->misses, &site->stalls, &site->repeats,
                       &site->uniform,  &site->targets};
   for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) *counts[i] /= blocks;
 }

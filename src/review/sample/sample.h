@@ -78,23 +78,23 @@ struct Site {
   Space space;
   const Buffer *buffer; // NULL if the pointer was itself loaded from memory.
   unsigned width;
-  double units;    // Sectors for global and local memory, passes for shared and constant memory.
-  double needed;   // The least that `units` could be.
-  double lines;    // Cache lines.
-  double misses;   // Sectors that the block had not touched before.
-  double stalls;   // Loads that start a new wait for memory.
-  double repeats;  // Stores to where the warp stored before. Barriers that follow no access.
-  double uniform;  // Requests whose lanes all have one address.
-  double targets;  // Distinct addresses of an atomic.
-  int64_t stride;  // Bytes between the first two lanes whose addresses differ.
+  double units;     // Sectors for global and local memory, passes for shared and constant memory.
+  double needed;    // The least that `units` could be.
+  double lines;     // Cache lines.
+  double misses;    // Sectors that the block had not touched before.
+  double stalls;    // Loads that start a new wait for memory.
+  double repeats;   // Stores to where the warp stored before. Barriers that follow no access.
+  double uniform;   // Requests whose lanes all have one address.
+  double targets;   // Distinct addresses of an atomic.
+  int64_t stride;   // Bytes between the first two lanes whose addresses differ.
   int64_t stride_y; // Bytes between threads one apart in threadIdx.y, or 0 if not seen.
 
-  bool is_scattered; // Each lane's address depends on data, so the counts are a guess.
-  bool is_assumed;   // The address depends on an assumed argument.
-  bool is_guessed;   // It runs only if a test of data allows.
-  bool is_estimate;  // See SharedCost.
-  bool blocks_share; // Different blocks hit the same address with this atomic.
-  uint64_t overrun;  // How many bytes past its buffer it reached.
+  bool is_scattered;      // Each lane's address depends on data, so the counts are a guess.
+  bool is_assumed;        // The address depends on an assumed argument.
+  bool is_guessed;        // It runs only if a test of data allows.
+  bool is_estimate;       // See SharedCost.
+  bool blocks_share;      // Different blocks hit the same address with this atomic.
+  uint64_t overrun;       // How many bytes past its buffer it reached.
   const Site *races_with; // Another warp's access to the same shared word, with no barrier between.
 };
 

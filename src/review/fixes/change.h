@@ -7,53 +7,54 @@
 #include "review/rule.h"
 #include "source/edits.h"
 
-struct Rewrite {
+struct Change {
   const Code *code;
   GHashTable *edits;      // Source to Edits.
   GPtrArray *assumptions; // Interned sentences. A fix with none provably keeps the results.
 };
 
-Rewrite *rewrite_new(const Code *code);
-void rewrite_free(Rewrite *rewrite);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rewrite, rewrite_free)
+Change *change_new(const Code *code);
+void change_free(Change *change);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Change, change_free)
 
-void rewrite_replace(Rewrite *rewrite, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void change_replace(Change *change, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
 // Adds lines before the statement or declaration that starts at the token, or after a statement.
-void rewrite_before(Rewrite *rewrite, const Token *token, const char *lines);
-void rewrite_after(Rewrite *rewrite, Span statement, const char *lines);
+void change_before(Change *change, const Token *token, const char *lines);
+void change_after(Change *change, Span statement, const char *lines);
 // Adds a definition, and a blank line, before a function and the comments above it.
-void rewrite_define(Rewrite *rewrite, const Function *function, const char *lines);
+void change_define(Change *change, const Function *function, const char *lines);
 // Replaces what is between a function's braces.
-void rewrite_body(Rewrite *rewrite, const Function *function, const char *lines);
+void change_body(Change *change, const Function *function, const char *lines);
 // Removes a statement, with its line if nothing else is on it.
-void rewrite_remove(Rewrite *rewrite, Span statement);
-void rewrite_assume(Rewrite *rewrite, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void change_remove(Change *change, Span statement);
+void change_assume(Change *change, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 // The span's text with the edits so far, less the indentation of its first line. Interned.
-const char *rewrite_text(Rewrite *rewrite, Span span);
+const char *change_text(Change *change, Span span);
 const char *text_indented(const char *lines);
 
 // A name that starts with `stem` and is nowhere in `span`. An empty span is all the code.
-const char *rewrite_fresh_name(const Rewrite *rewrite, Span span, const char *stem);
+const char *change_fresh_name(const Change *change, Span span, const char *stem);
 
 // The code's own spelling of a CUDA runtime name, given without its prefix: "Graph_t".
-const char *rewrite_api(const Rewrite *rewrite, const char *name);
+const char *change_api(const Change *change, const char *name);
 // An expression that shuffles `value` within 32 lanes. `way` is "down" or "xor".
-const char *rewrite_shuffle(const Rewrite *rewrite, const char *way, const char *value, const char *lanes);
+const char *change_shuffle(const Change *change, const char *way, const char *value,
+                           const char *lanes);
 
 // The thread's number within its block.
 const char *thread_rank_text(const Kernel *kernel);
 
 // The kernel's launches, or NULL if it is also used in some other way. The caller unrefs it.
-GPtrArray *rewrite_launches(Rewrite *rewrite, const Analysis *analysis, const Kernel *kernel);
+GPtrArray *change_launches(Change *change, const Analysis *analysis, const Kernel *kernel);
 
 // Whether every launch has the sampled one's block shape. Notes an assumption if that is not sure.
-bool rewrite_needs_block(Rewrite *rewrite, const Analysis *analysis, const Kernel *kernel);
+bool change_needs_block(Change *change, const Analysis *analysis, const Kernel *kernel);
 
 // Notes that a written pointer must not overlap the others, unless __restrict__ or the launches
 // show it.
-void rewrite_needs_no_overlap(Rewrite *rewrite, const Analysis *analysis, const Kernel *kernel,
-                              const Variable *written);
+void change_needs_no_overlap(Change *change, const Analysis *analysis, const Kernel *kernel,
+                             const Variable *written);
 
 // One component of a launch's grid or block, as an expression.
 const char *extent_text(const Code *code, Span extent, int axis);

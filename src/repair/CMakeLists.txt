@@ -1,0 +1,1 @@
+waveport_module(repair base report review port verify)
