@@ -4,11 +4,14 @@
 #include "base/files.h"
 #include "profile/profile.h"
 
-static char *baseline, *roofline, *keep;
+static char *baseline, *roofline, *keep, *flags;
+static GStrv sources;
 static double peak_bandwidth, peak_flops;
 static int launches = 32;
 
 static const GOptionEntry options[] = {
+    {"source", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &sources, "Find the faults' lines here", "PATH"},
+    {"flags", 0, 0, G_OPTION_ARG_FILENAME, &flags, "nvcc flags for the source", "WORDS"},
     {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline, "An earlier profile to compare with",
      "PATH"},
     {"roofline", 0, 0, G_OPTION_ARG_FILENAME, &roofline, "Write the roofline as SVG", "FILE"},
@@ -34,7 +37,9 @@ static int diagnose(const Invocation *invocation, const char *const *paths, cons
   g_autoptr(Profile) profile = profile_read(paths, &known, &error);
   g_autoptr(Profile) before =
       profile && earlier ? profile_read((const char *[]){earlier, NULL}, &known, &error) : NULL;
-  if (error) return cli_fail(error);
+  g_auto(GStrv) words = NULL;
+  if (error || (flags && *flags && !g_shell_parse_argv(flags, NULL, &words, &error)))
+    return cli_fail(error);
   if (*invocation->rest) {
     g_free(profile->path);
     profile->path = g_strdup(*invocation->rest);
@@ -42,7 +47,10 @@ static int diagnose(const Invocation *invocation, const char *const *paths, cons
 
   g_autoptr(Report) report = report_new("profile");
   if (before) profile_compare(before, profile, report);
-  profile_diagnose(profile, NULL, report);
+  g_autoptr(Report) review = sources ? profile_review(profile, (const char *const *)sources,
+                                                      (const char *const *)words, report)
+                                     : NULL;
+  profile_diagnose(profile, review, report);
   if (!add_roofline(invocation, profile, before, report, &error)) return cli_fail(error);
   return cli_finish(invocation, report);
 }
@@ -53,6 +61,9 @@ static int run(const Invocation *invocation) {
     return cli_complain("profile takes either exports to read, or -- and a program to run");
   if (invocation->arch_count > 1) return cli_complain("a profile is of one architecture");
   if (launches < 1) return cli_complain("--launches must be at least 1");
+  for (char **source = sources; source && *source; source++)
+    if (!g_file_test(*source, G_FILE_TEST_EXISTS))
+      return cli_complain("cannot read %s: no such file", *source);
   if (invocation->operand_count == 2 && !baseline && profile_same_kind(paths[0], paths[1]))
     return diagnose(invocation, paths + 1, paths[0]);
   if (*paths) return diagnose(invocation, paths, baseline);

@@ -1,3 +1,3 @@
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3)
 find_library(CSV_LIBRARY csv REQUIRED)
-waveport_module(profile base report arch codeobj PkgConfig::SQLITE "${CSV_LIBRARY}")
+waveport_module(profile base report arch codeobj source review PkgConfig::SQLITE "${CSV_LIBRARY}")

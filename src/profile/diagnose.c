@@ -6,30 +6,30 @@
 
 enum { KERNELS_SHOWN = 15, FINDINGS_SHOWN = 12 };
 
-Fault *fault_add(Diagnosis *diagnosis, const char *rule, double gain, const char *fix,
-                 const char *format, ...) {
+ProfileFault *fault_add(Diagnosis *diagnosis, const char *rule, double gain, const char *fix,
+                        const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   g_autofree char *text = g_strdup_vprintf(format, arguments);
   va_end(arguments);
   const ProfileKernel *kernel = diagnosis->kernel;
   double share = kernel ? either(ratio(kernel_weight(kernel), diagnosis->total), 1) : 1;
-  Fault *fault = g_new(Fault, 1);
-  *fault =
-      (Fault){rule, kernel, gain * share,
-              .message = kernel ? g_strjoin(" ", kernel->short_name, text, NULL) : g_strdup(text),
-              .fix = fix};
+  ProfileFault *fault = g_new(ProfileFault, 1);
+  *fault = (ProfileFault){rule, kernel, gain * share,
+                          .message = kernel ? g_strjoin(" ", kernel->short_name, text, NULL)
+                                            : g_strdup(text),
+                          .fix = fix};
   g_ptr_array_add(diagnosis->faults, fault);
   return fault;
 }
 
 static void fault_free(void *data) {
-  g_free(((Fault *)data)->message);
+  g_free(((ProfileFault *)data)->message);
   g_free(data);
 }
 
 static int by_gain(const void *a, const void *b) {
-  double x = (*(Fault *const *)a)->gain, y = (*(Fault *const *)b)->gain;
+  double x = (*(ProfileFault *const *)a)->gain, y = (*(ProfileFault *const *)b)->gain;
   return (x < y) - (x > y);
 }
 
@@ -57,7 +57,7 @@ static void add_kernel_tables(const Profile *profile, double total, Report *repo
 }
 
 // Says what could not be judged, so that silence is not taken for health.
-static bool note_missing_metrics(const Profile *profile, Report *report) {
+static bool note_missing_metrics(const Profile *profile, bool found_any, Report *report) {
   const Metrics *m = &((const ProfileKernel *)profile->kernels->pdata[0])->metrics;
   bool nvidia = profile->exports & (EXPORT_NCU | EXPORT_NSYS);
   const struct {
@@ -79,8 +79,7 @@ static bool note_missing_metrics(const Profile *profile, Report *report) {
       g_string_append_printf(missing, "%s%s", missing->len ? ", " : "",
                              nvidia ? needs[i].nvidia : needs[i].amd);
   if (!missing->len) return false;
-  bool blind = isnan(m->seconds) && isnan(m->compute_busy) && isnan(m->memory_busy) &&
-               report->findings->len == 0;
+  bool blind = isnan(m->seconds) && isnan(m->compute_busy) && isnan(m->memory_busy) && !found_any;
   report_add(report, blind ? SEVERITY_ERROR : SEVERITY_NOTE, "missing-metrics",
              (Place){.file = profile->path}, "the profile lacks %s", missing->str)
       ->fix = g_strdup(nvidia ? "Record with 'waveport profile -- PROGRAM', or 'ncu --set full'."
@@ -88,50 +87,21 @@ static bool note_missing_metrics(const Profile *profile, Report *report) {
   return true;
 }
 
-static const char *finding_kernel(const Finding *finding) {
-  return json_string_value(json_object_get(finding->extra, "kernel"));
-}
-
-// Counters show a symptom, and a review may name its cause more exactly.
-static bool explains(const char *cause, const char *symptom) {
-  static const char *const causes[][2] = {
-      {"slow-dimension", "uncoalesced-access"},   {"naive-transpose", "uncoalesced-access"},
-      {"array-of-structs", "uncoalesced-access"}, {"register-spill", "local-array"},
-      {"global-accumulation", "data-reuse"},      {"slow-reduction", "divergent-branch"},
-      {"divergent-branch", "slow-reduction"},     {"slow-reduction", "barrier-stall"},
-      {"needless-barrier", "barrier-stall"},      {"partial-wave", "block-size"},
-      {"sync-in-loop", "tiny-launches"},          {"allocation-in-loop", "host-gaps"}};
-  for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
-    if (g_str_equal(cause, causes[i][0]) && g_str_equal(symptom, causes[i][1])) return true;
-  return g_str_equal(cause, symptom);
-}
-
-// The review's finding of the same fault in the same kernel.
-static const Finding *find_source(const Report *review, const Fault *fault) {
-  for (unsigned i = 0; review && i < review->findings->len; i++) {
-    const Finding *finding = review->findings->pdata[i];
-    g_autofree char *kernel =
-        finding_kernel(finding) ? profile_short_name(finding_kernel(finding)) : NULL;
-    if (explains(finding->rule, fault->rule) &&
-        (!kernel || !fault->kernel || g_str_equal(kernel, fault->kernel->short_name)))
-      return finding;
-  }
-  return NULL;
-}
-
-static Finding *add_finding(const Profile *profile, const Fault *fault, const Report *review,
+static Finding *add_finding(const Profile *profile, const ProfileFault *fault, const Report *review,
                             Report *report) {
-  const Finding *source = find_source(review, fault);
+  const Finding *source = join_cause(review, fault);
+  const Finding *at = source ? source : join_definition(review, fault->kernel);
   Finding *finding = report_add(
       report, fault->advice || fault->gain < 0.02 ? SEVERITY_NOTE : SEVERITY_WARNING, fault->rule,
-      source ? source->place : (Place){.file = profile->path}, "%s", fault->message);
+      at ? at->place : (Place){.file = profile->path}, "%s", fault->message);
   finding->impact = fault->gain >= 0.3   ? IMPACT_HIGH
                     : fault->gain >= 0.1 ? IMPACT_MEDIUM
                                          : IMPACT_LOW;
   finding->fix = g_strdup(source && source->fix ? source->fix : fault->fix);
   finding->excerpt = source ? g_strdup(source->excerpt) : NULL;
   if (fault->kernel)
-    finding->extra = json_pack("{so}", "kernel", report_string(fault->kernel->short_name));
+    finding->extra = json_pack("{so ss*}", "kernel", report_string(fault->kernel->short_name),
+                               "cause", source ? source->rule : NULL);
   return finding;
 }
 
@@ -175,6 +145,7 @@ void profile_diagnose(const Profile *profile, const Report *review, Report *repo
   for (unsigned i = 0; i < profile->kernels->len; i++) {
     diagnosis.kernel = profile->kernels->pdata[i];
     rules_examine(&diagnosis);
+    join_examine(&diagnosis, review);
     features_examine(&diagnosis);
   }
   add_kernel_tables(profile, kernels_total, report);
@@ -187,5 +158,5 @@ void profile_diagnose(const Profile *profile, const Report *review, Report *repo
   }
   report->limit = FINDINGS_SHOWN;
   say_device(profile, report);
-  say_next(profile, best, note_missing_metrics(profile, report), report);
+  say_next(profile, best, note_missing_metrics(profile, best, report), report);
 }

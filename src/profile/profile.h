@@ -98,8 +98,13 @@ bool profile_same_kind(const char *a, const char *b);
 bool profile_collect(const char *const *program, const char *folder, unsigned launches,
                      GError **error);
 
-// Adds the timeline, the kernels, the findings and the change to try next. `review` holds the
-// findings of a review of the program's source, which give the faults their lines. May be NULL.
+// Reviews the program's source files or folders, with nvcc's `flags` (which may be NULL). What
+// cannot be reviewed is a warning in `report`.
+Report *profile_review(const Profile *profile, const char *const *paths, const char *const *flags,
+                       Report *report);
+
+// Adds the timeline, the kernels, the findings and the change to try next. `review`, which may be
+// NULL, gives the faults their lines.
 void profile_diagnose(const Profile *profile, const Report *review, Report *report);
 
 // Adds what changed between two runs.

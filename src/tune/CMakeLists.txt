@@ -1,1 +1,1 @@
-waveport_module(tune base report arch codeobj ptx source toolchain ${CMAKE_DL_LIBS})
+waveport_module(tune base report arch codeobj ptx source toolchain port ${CMAKE_DL_LIBS})

@@ -95,6 +95,9 @@ static bool read_constants(Sources *sources, Space *space, GPtrArray *searched, 
         !(source = sources->fallback = source_from_text(source->path, tail, strlen(tail), error)))
       return false;
     if (!tail) g_checksum_update(sum, (const guchar *)source->text, source->size + 1);
+    g_autofree char *folder = g_path_get_dirname(source->path);
+    bool supports_port = g_regex_match_simple("(^|/)waveport(/amd)?$", folder, G_REGEX_RAW, 0);
+    if (supports_port && i >= sources->spec->sources->len) continue;
     constants_add(space->defined, source);
     g_ptr_array_add(searched, source);
   }

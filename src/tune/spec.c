@@ -81,6 +81,13 @@ void tune_spec_free(TuneSpec *spec) {
   g_free(spec);
 }
 
+// A later definition replaces an earlier one, so that the command line overrides a file.
+static void forget_macro(GPtrArray *flags, const char *definition) {
+  g_autofree char *start = g_strdup_printf("-D%.*s=", (int)strcspn(definition, "="), definition);
+  for (unsigned i = flags->len; i-- > 0;)
+    if (g_str_has_prefix(flags->pdata[i], start)) g_ptr_array_remove_index(flags, i);
+}
+
 static bool store(const TuneSetting *setting, void *field, const char *value, GError **error) {
   if (setting->kind & SWITCH) {
     *(bool *)field = true;
@@ -88,6 +95,7 @@ static bool store(const TuneSetting *setting, void *field, const char *value, GE
     g_free(*(char **)field);
     *(char **)field = g_strdup(value);
   } else if (setting->kind & LIST) {
+    if (setting->letter == 'D') forget_macro(*(GPtrArray **)field, value);
     g_ptr_array_add(*(GPtrArray **)field, setting->kind & FLAG
                                               ? g_strdup_printf("-%c%s", setting->letter, value)
                                               : g_strdup(value));

@@ -1,6 +1,8 @@
 // A search from start to end: read the sources, find the GPU, copy and port, search, report.
 #include "tune/job.h"
 
+#include "port/port.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -64,6 +66,22 @@ static bool make_folder(Job *job, GError **error) {
   return true;
 }
 
+// What the port cannot translate makes every candidate fail, so its errors end the search.
+static bool port_copy(const Job *job, const char *folder, GError **error) {
+  const Arch *arch = job->arch;
+  g_autoptr(Report) port = report_new("port");
+  PortOptions options = {PORT_IN_PLACE, .quiet = true, .archs = &arch, .arch_count = arch != NULL};
+  if (!port_run(folder, &options, port, error)) return false;
+  for (unsigned i = 0; i < port->findings->len; i++) {
+    const Finding *finding = port->findings->pdata[i];
+    if (finding->severity == SEVERITY_ERROR)
+      return fail(error, "%s:%u: %s. Port this by hand first, and tune the port",
+                  sources_original_path(job->sources, finding->place.file), finding->place.line,
+                  finding->message);
+  }
+  return true;
+}
+
 // Taking the kernel's address makes the compiler instantiate a template.
 static bool copy_sources(Job *job, GError **error) {
   g_autofree char *folder = g_build_filename(job->folder, "source", NULL);
@@ -73,7 +91,8 @@ static bool copy_sources(Job *job, GError **error) {
                             job->spec->kernel)
           : NULL;
   if (!sources_copy(job->sources, folder, tail, error)) return false;
-  return true;
+  return job->vendor == VENDOR_NVIDIA || job->spec->build->len ||
+         sources_are_ported(job->sources) || port_copy(job, folder, error);
 }
 
 static bool tune_for(const TuneSpec *spec, const Arch *arch, Report *report, GError **error) {
