@@ -38,7 +38,7 @@ static int diagnose(const Invocation *invocation, const char *const *paths, cons
   g_autoptr(Profile) before =
       profile && earlier ? profile_read((const char *[]){earlier, NULL}, &known, &error) : NULL;
   g_auto(GStrv) words = NULL;
-  if (error || (flags && *flags && !g_shell_parse_argv(flags, NULL, &words, &error)))
+  if (!profile || error || (flags && *flags && !g_shell_parse_argv(flags, NULL, &words, &error)))
     return cli_fail(error);
   if (*invocation->rest) {
     g_free(profile->path);

@@ -111,7 +111,8 @@ static void say_next(const Profile *profile, const Finding *best, bool incomplet
   if (best) {
     g_autofree char *place =
         best->place.line ? g_strdup_printf(" (%s:%u)", best->place.file, best->place.line) : NULL;
-    report_say(report, "Next%s: %s. %s", place ? place : "", best->message, best->fix);
+    report_say(report, "Next%s: %s. %.*s", place ? place : "", best->message,
+               (int)strcspn(best->fix, "\n"), best->fix);
   } else if (!g_strcmp0(bound, "DRAM bandwidth")) {
     report_say(report,
                "No fault found: %s runs at %.0f%% of DRAM bandwidth. Only moving fewer bytes, by "

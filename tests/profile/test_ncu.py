@@ -6,7 +6,7 @@ import io
 import re
 import xml.etree.ElementTree as ET
 
-from support import ROOT, FolderTest, report, waveport
+from support import ROOT, FolderTest, needs_nvcc, report, waveport
 
 FIXTURES = ROOT / "tests" / "profile" / "fixtures"
 RAW = FIXTURES / "similarity.ncu-raw.csv"
@@ -159,6 +159,25 @@ class NcuTest(FolderTest):
             self.assertEqual(set(rules(result)) - {"bank-conflict"}, expected, capability)
             mentions_tma = any("TMA" in finding["fix"] for finding in result["findings"])
             self.assertEqual(mentions_tma, float(capability) >= 9)
+
+    @needs_nvcc
+    def test_a_fault_is_put_on_its_line(self):
+        source = self.write(
+            "scores.cu",
+            """__global__ void scores(const float *q, const float *k, float *out) {
+              __shared__ float tile[32][32];
+              tile[threadIdx.y][threadIdx.x] = k[threadIdx.y * 32 + threadIdx.x];
+              __syncthreads();
+              float sum = 0;
+              for (int d = 0; d < 32; d++) sum += q[d] * tile[threadIdx.x][d];
+              out[threadIdx.y * 32 + threadIdx.x] = sum;
+            }
+            void launch(float *x) { scores<<<4096, dim3(32, 32)>>>(x, x, x); }""",
+        )
+        result = report("profile", RAW, "--source", source)
+        lines = {finding["rule"]: finding["line"] for finding in result["findings"]}
+        self.assertEqual((lines["bank-conflict"], lines["use-tma"]), (6, 1))
+        self.assertIn("scores.cu:6", result["summary"][-1])
 
     def test_two_profiles_are_compared(self):
         fixed = self.edited(

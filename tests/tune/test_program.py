@@ -17,6 +17,20 @@ esac
 printf '#!/bin/sh\n%s\n' "$body" >"$1" && chmod +x "$1"
 """
 
+SQUARE = r"""#include <stdio.h>
+__global__ void square(int *x, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) x[i] = i * i;
+}
+int main() {
+  int *x, n = 1000;
+  cudaMallocManaged(&x, n * sizeof(int));
+  square<<<(n + 31) / 32, 32>>>(x, n);
+  cudaDeviceSynchronize();
+  printf("%d\n", x[n - 1]);
+}
+"""
+
 
 class ProgramTest(FolderTest):
     def test_a_constant_in_a_header_is_tuned_on_the_virtual_gpu(self):
@@ -33,6 +47,16 @@ class ProgramTest(FolderTest):
         (edit,) = [f for f in result["findings"] if f["rule"] == "use-tuned-value"]
         self.assertEqual((edit["file"], edit["line"]), (str(FIXTURES / "sum_sizes.h"), 3))
         self.assertNotIn("weak-check", [finding["rule"] for finding in result["findings"]])
+
+    def test_a_cuda_programs_literal_block_size_is_proposed_and_ported(self):
+        self.write("square.cu", SQUARE)
+        name = "TUNED_SQUARE_9_BLOCK_X"
+        options = ["--arch", "gfx942", "--only", f"{name}=128"]
+        result = report("tune", "square.cu", *options, cwd=self.folder)
+        self.assertEqual(result["best"], {name: "128"})
+        fixes = [finding["fix"] for finding in result["findings"]]
+        self.assertIn(f"Include the header, and write {name} - 1 for 31.", fixes)
+        self.assertEqual((self.folder / "square.cu").read_text(), SQUARE)
 
     def test_the_probe_times_a_programs_kernels(self):
         options = ["-p", "ITEMS=1", "-o", self.folder / "sum.h", "--launcher", LAUNCHER]
