@@ -72,9 +72,9 @@ static Finding *add_finding(Report *report, Severity severity, const char *rule,
 // The message, with where it arose if that is elsewhere, and why overloads were turned down.
 static char *describe(const Diagnostic *diagnostic, Place place) {
   GString *message = g_string_new(diagnostic->message);
-  for (unsigned i = 0; i < MIN(diagnostic->notes->len, 1); i++)
-    if (g_str_has_prefix(diagnostic->notes->pdata[i], "candidate"))
-      g_string_append_printf(message, "; %s", (char *)diagnostic->notes->pdata[i]);
+  const char *note = diagnostic->notes->len ? diagnostic->notes->pdata[0] : "";
+  if (g_str_has_prefix(note, "candidate") && strchr(note, ':'))
+    g_string_append_printf(message, "; %s", note);
   if (diagnostic->place.file && diagnostic->place.file != place.file)
     g_string_append_printf(message, " (in %s:%u)", check_shown_path(diagnostic->place.file),
                            diagnostic->place.line);
@@ -98,26 +98,46 @@ static bool report_timeout(Report *report, const ProcessResult *result, const ch
   return true;
 }
 
+static bool is_guarded(const Finding *finding) {
+  return finding->excerpt && strstr(finding->excerpt, "WAVEPORT_TODO");
+}
+
+// Returns the finding that it added, if any. Errors that follow from a guard on their line add
+// none.
+static Finding *add_diagnostic(Report *report, Diagnostic *diagnostic, const char *file,
+                               const Finding *previous) {
+  Place place = diagnostic_user_place(diagnostic, codeobj_is_library_file);
+  if (!place.file || (codeobj_is_library_file(place.file) && !g_str_equal(place.file, file)))
+    place = (Place){file, 0, 0};
+  if (previous && is_guarded(previous) && previous->place.line == place.line) return NULL;
+  g_autofree char *original = diagnostic->message;
+  diagnostic->message = describe(diagnostic, place);
+  const char *rule = "compile-error";
+  char *advice = explain(diagnostic, &rule);
+  if (diagnostic->severity == SEVERITY_WARNING && !advice) return NULL;
+  Finding *finding = add_finding(report, diagnostic->severity, rule, place, diagnostic->message);
+  if (is_guarded(finding) && finding->severity == SEVERITY_ERROR) {
+    finding->rule = g_intern_static_string("unported-construct");
+    g_free(advice);
+    advice = g_strdup(
+        "The port left this guard. `waveport audit` on the original says what to write instead.");
+  }
+  finding->fix = advice;
+  return finding;
+}
+
 void check_explain_compile(Report *report, const ProcessResult *result, const char *file,
                            const char *folder) {
   if (report_timeout(report, result, file)) return;
   g_autoptr(GPtrArray) diagnostics = diagnostics_parse(result->out, folder);
-  bool has_error = false;
+  const Finding *last_error = NULL;
   for (unsigned i = 0; i < diagnostics->len; i++) {
     Diagnostic *diagnostic = diagnostics->pdata[i];
     if (g_str_has_prefix(diagnostic->message, "too many errors")) continue;
-    Place place = diagnostic_user_place(diagnostic, codeobj_is_library_file);
-    if (!place.file || codeobj_is_library_file(place.file))
-      place = g_strcmp0(place.file, file) ? (Place){file, 0, 0} : place;
-    g_autofree char *original = diagnostic->message;
-    diagnostic->message = describe(diagnostic, place);
-    const char *rule = "compile-error";
-    char *advice = explain(diagnostic, &rule);
-    if (diagnostic->severity == SEVERITY_WARNING && !advice) continue;
-    add_finding(report, diagnostic->severity, rule, place, diagnostic->message)->fix = advice;
-    has_error |= diagnostic->severity == SEVERITY_ERROR;
+    const Finding *finding = add_diagnostic(report, diagnostic, file, last_error);
+    if (finding && finding->severity == SEVERITY_ERROR) last_error = finding;
   }
-  if (result->status != 0 && !has_error)
+  if (result->status != 0 && !last_error)
     add_unexplained_failure(report, SEVERITY_ERROR, "compile-error", result, file);
 }
 

@@ -47,6 +47,15 @@ class CheckTest(FolderTest):
         self.assertEqual(self.places(result), [("warp-mask", "k.cu", 3), ("cuda-name", "k.cu", 5)])
         self.assertIn("cudaDeviceSynchronize", result["findings"][1]["fix"])
 
+    def test_a_guard_is_one_finding(self):
+        self.write(
+            "k.cu",
+            '// hip/\n#define WAVEPORT_TODO(m) _Pragma("GCC error \\"no port\\"")\n'
+            'WAVEPORT_TODO("no port") missing_t x = missing();\n',
+        )
+        result = self.check("k.cu", *BARE, status=1)
+        self.assertEqual(self.places(result), [("unported-construct", "k.cu", 3)])
+
     def test_an_error_of_one_architecture_names_it(self):
         self.write("k.cu", KERNEL + LAUNCH)
         result = self.check("--arch", "gfx942,gfx950", "k.cu", *BARE, "-DSIZE=20000", status=1)

@@ -15,9 +15,9 @@ typedef enum { LINE_DIRECTIVE, LINE_ASSIGNMENT, LINE_RULE, LINE_RECIPE } LineKin
 
 typedef struct {
   LineKind kind;
-  Span text; // With its continuation lines. Less its comment, unless it is a recipe.
-  Span name; // Of an assignment.
-  Span body; // An assignment's value, or the recipe after a rule's semicolon.
+  Slice text; // With its continuation lines. Less its comment, unless it is a recipe.
+  Slice name; // Of an assignment.
+  Slice body; // An assignment's value, or the recipe after a rule's semicolon.
 } Line;
 
 // What any of a variable's definitions makes it.
@@ -52,10 +52,10 @@ static const char *step(const char *at, const char *end) {
   return end;
 }
 
-static const char *find_outside_references(Span span, const char *characters) {
-  while (span.start < span.end && !strchr(characters, *span.start))
-    span.start = step(span.start, span.end);
-  return span.start;
+static const char *find_outside_references(Slice slice, const char *characters) {
+  while (slice.start < slice.end && !strchr(characters, *slice.start))
+    slice.start = step(slice.start, slice.end);
+  return slice.start;
 }
 
 static const char *logical_line_end(const char *at, const char *end) {
@@ -64,18 +64,18 @@ static const char *logical_line_end(const char *at, const char *end) {
   return at;
 }
 
-static Line classify(Span text) {
+static Line classify(Slice text) {
   Line line = {.text = {text.start, find_outside_references(text, "#")}};
   const char *end = line.text.end;
-  if (span_matches(line.text, "^\\s*(ifn?eq|ifn?def|else|endif|-?include)\\b")) return line;
+  if (slice_matches(line.text, "^\\s*(ifn?eq|ifn?def|else|endif|-?include)\\b")) return line;
   const char *mark = find_outside_references(line.text, ":=");
   if (mark == end) return line;
-  bool is_rule = !span_matches((Span){mark, end}, "^:*=");
-  const char *sign = find_outside_references((Span){mark, end}, is_rule ? ";=" : "=");
-  line.body = (Span){MIN(sign + 1, end), end};
+  bool is_rule = !slice_matches((Slice){mark, end}, "^:*=");
+  const char *sign = find_outside_references((Slice){mark, end}, is_rule ? ";=" : "=");
+  line.body = (Slice){MIN(sign + 1, end), end};
   line.kind = sign < end && *sign == '=' ? LINE_ASSIGNMENT : LINE_RULE;
   if (line.kind == LINE_ASSIGNMENT)
-    line.name = span_find((Span){text.start, sign}, "([^\\s:?+!]*)\\s*[:?+!]*$", 1);
+    line.name = slice_find((Slice){text.start, sign}, "([^\\s:?+!]*)\\s*[:?+!]*$", 1);
   return line;
 }
 
@@ -85,22 +85,22 @@ static void read_lines(Makefile *makefile) {
   bool in_rule = false;
   unsigned defines = 0;
   for (const char *at = makefile->rewrite->text; at < end;) {
-    Span text = {at, logical_line_end(at, end)};
+    Slice text = {at, logical_line_end(at, end)};
     at = text.end + (text.end < end);
     if (text.start == text.end) continue;
     Line line = {.kind = LINE_RECIPE, .text = text, .body = text};
     if (in_rule && !defines && *text.start == recipe_prefix) {
       line.body.start++;
-    } else if (span_matches(text, "^\\s*((export|override)\\s+)*define\\s")) {
+    } else if (slice_matches(text, "^\\s*((export|override)\\s+)*define\\s")) {
       defines++;
       continue;
     } else if (defines) {
-      defines -= span_matches(text, "^\\s*endef\\b");
+      defines -= slice_matches(text, "^\\s*endef\\b");
     } else {
       line = classify(text);
       if (line.kind != LINE_DIRECTIVE) in_rule = line.kind == LINE_RULE;
-      if (line.name.start && span_equals(line.name, ".RECIPEPREFIX")) {
-        Span mark = span_find(line.body, "\\S", 0);
+      if (line.name.start && slice_equals(line.name, ".RECIPEPREFIX")) {
+        Slice mark = slice_find(line.body, "\\S", 0);
         recipe_prefix = mark.start ? *mark.start : '\t';
       }
     }
@@ -117,48 +117,48 @@ static const char *skip_blanks(const char *at, const char *end) {
   return at;
 }
 
-// Returns the shell word, or the one-character operator, at the start of the span.
-static Span next_word(Span span) {
-  const char *start = skip_blanks(span.start, span.end), *at = start;
-  for (char quote = 0; at < span.end; at = step(at, span.end)) {
-    if (!quote && (strchr(";&|()`", *at) || skip_blanks(at, span.end) != at)) break;
+// Returns the shell word, or the one-character operator, at the start of the slice.
+static Slice next_word(Slice slice) {
+  const char *start = skip_blanks(slice.start, slice.end), *at = start;
+  for (char quote = 0; at < slice.end; at = step(at, slice.end)) {
+    if (!quote && (strchr(";&|()`", *at) || skip_blanks(at, slice.end) != at)) break;
     if (*at == quote)
       quote = 0;
     else if (!quote && (*at == '"' || *at == '\''))
       quote = *at;
   }
-  return (Span){start, at == start && at < span.end ? at + 1 : at};
+  return (Slice){start, at == start && at < slice.end ? at + 1 : at};
 }
 
-static Span variable_name(Span word) {
-  return span_find(word, "^\"?\\$[({]([^\\s$(){}:]+)[)}]\"?$", 1);
+static Slice variable_name(Slice word) {
+  return slice_find(word, "^\"?\\$[({]([^\\s$(){}:]+)[)}]\"?$", 1);
 }
 
-static unsigned role_of_variable(const Makefile *makefile, Span name) {
-  g_autofree char *key = span_dup(name);
+static unsigned role_of_variable(const Makefile *makefile, Slice name) {
+  g_autofree char *key = slice_dup(name);
   unsigned role = GPOINTER_TO_UINT(g_hash_table_lookup(makefile->roles, key));
-  if (span_matches(name, "^(Q|AT|V|VERBOSE|SILENT|HIDE|EXEC|QUIET\\w*|AM_V_\\w+)$"))
+  if (slice_matches(name, "^(Q|AT|V|VERBOSE|SILENT|HIDE|EXEC|QUIET\\w*|AM_V_\\w+)$"))
     return role | ROLE_PREFIX;
-  if (span_matches(name, "(?i)(^|_)(nvcc|nvc|cu(da)?cc|g?cc|g?xx|cxx|cpp|mpi(cc|cxx)|ld|link(er)?|"
-                         "compiler|ccache)$"))
+  if (slice_matches(name, "(?i)(^|_)(nvcc|nvc|cu(da)?cc|g?cc|g?xx|cxx|cpp|mpi(cc|cxx)|ld|link(er)?|"
+                          "compiler|ccache)$"))
     return role | ROLE_COMPILER;
   return role ? role : ROLE_UNKNOWN;
 }
 
-static unsigned role_of_word(const Makefile *makefile, Span word) {
-  Span name = variable_name(word);
+static unsigned role_of_word(const Makefile *makefile, Slice word) {
+  Slice name = variable_name(word);
   if (name.start) return role_of_variable(makefile, name);
-  if (span_matches(word, "(^|[-/\"')}])(nvcc|g?cc|[cg]\\+\\+|clang(\\+\\+)?|mpi(cc|c\\+\\+|cxx)|"
-                         "s?ccache)(-[\\d.]+)?[\"']?$|^\"?\\$[({].*\\bnvcc\\b"))
+  if (slice_matches(word, "(^|[-/\"')}])(nvcc|g?cc|[cg]\\+\\+|clang(\\+\\+)?|mpi(cc|c\\+\\+|cxx)|"
+                          "s?ccache)(-[\\d.]+)?[\"']?$|^\"?\\$[({].*\\bnvcc\\b"))
     return ROLE_COMPILER;
-  if (span_matches(word, "^\\$[({]if\\s.*,\\s*@")) return ROLE_PREFIX;
+  if (slice_matches(word, "^\\$[({]if\\s.*,\\s*@")) return ROLE_PREFIX;
   // A folder, then a variable: $(CUDA_BIN)/$(NVCC).
-  Span last = span_find(word, "/(\\$[({]\\w+[)}])$", 1);
+  Slice last = slice_find(word, "/(\\$[({]\\w+[)}])$", 1);
   return last.start ? role_of_variable(makefile, variable_name(last)) : 0;
 }
 
-static bool is_recipe(Span value) {
-  return span_matches(value, "^\\s*@.*\\s\\S|\\$[@<^]|\\$\\(1\\)");
+static bool is_recipe(Slice value) {
+  return slice_matches(value, "^\\s*@.*\\s\\S|\\$[@<^]|\\$\\(1\\)");
 }
 
 static void find_roles(Makefile *makefile) {
@@ -168,15 +168,15 @@ static void find_roles(Makefile *makefile) {
     for (unsigned i = 0; i < makefile->lines->len; i++) {
       const Line *line = &g_array_index(makefile->lines, Line, i);
       if (line->kind != LINE_ASSIGNMENT) continue;
-      Span first = next_word(line->body);
+      Slice first = next_word(line->body);
       unsigned role = ROLE_DEFINED;
-      if (span_matches(line->body, "^\\s*@\\s*$"))
+      if (slice_matches(line->body, "^\\s*@\\s*$"))
         role |= ROLE_PREFIX;
       else if (is_recipe(line->body))
         role |= ROLE_RECIPE;
       else if (first.start < first.end)
         role |= role_of_word(makefile, first) & (ROLE_COMPILER | ROLE_UNKNOWN);
-      char *name = span_dup(line->name);
+      char *name = slice_dup(line->name);
       unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(makefile->roles, name));
       changed |= (known | role) != known;
       g_hash_table_insert(makefile->roles, name, GUINT_TO_POINTER(known | role));
@@ -186,21 +186,21 @@ static void find_roles(Makefile *makefile) {
 
 // Editing commands
 
-static void port_commands(Makefile *makefile, Span commands, unsigned depth);
+static void port_commands(Makefile *makefile, Slice commands, unsigned depth);
 
 // Commands can be the later arguments of $(foreach ...) and $(if ...).
-static void port_function(Makefile *makefile, Span call, unsigned depth) {
-  Span rest = {call.start + 2, call.end - 1};
+static void port_function(Makefile *makefile, Slice call, unsigned depth) {
+  Slice rest = {call.start + 2, call.end - 1};
   for (const char *comma; (comma = find_outside_references(rest, ",")) < rest.end;) {
     rest.start = comma + 1;
-    port_commands(makefile, (Span){rest.start, find_outside_references(rest, ",")}, depth + 1);
+    port_commands(makefile, (Slice){rest.start, find_outside_references(rest, ",")}, depth + 1);
   }
 }
 
 // Steps over the marks and variables that stand for them, as in @$(CC) and $(Q)$(CC).
-static const char *skip_prefixes(const Makefile *makefile, Span word) {
+static const char *skip_prefixes(const Makefile *makefile, Slice word) {
   while (word.start < word.end) {
-    Span piece = {word.start, step(word.start, word.end)};
+    Slice piece = {word.start, step(word.start, word.end)};
     bool is_mark = strchr("@+-", *word.start);
     if (!is_mark && !(role_of_word(makefile, piece) & ROLE_PREFIX)) break;
     word.start = piece.end;
@@ -208,19 +208,19 @@ static const char *skip_prefixes(const Makefile *makefile, Span word) {
   return word.start;
 }
 
-static bool runs_compiler(const Makefile *makefile, Span word, Span arguments) {
-  if (span_matches(word, "^(which|command|type)$"))
-    return span_matches(arguments, "^\\s+(-[vpP]\\s+)?nvcc\\b") ||
+static bool runs_compiler(const Makefile *makefile, Slice word, Slice arguments) {
+  if (slice_matches(word, "^(which|command|type)$"))
+    return slice_matches(arguments, "^\\s+(-[vpP]\\s+)?nvcc\\b") ||
            role_of_word(makefile, next_word(arguments)) & ROLE_COMPILER;
   unsigned role = role_of_word(makefile, word);
   if (role & ROLE_RECIPE) return false;
-  return role & ROLE_COMPILER || (role & ROLE_UNKNOWN && span_matches(arguments, "\\s-[co]\\b"));
+  return role & ROLE_COMPILER || (role & ROLE_UNKNOWN && slice_matches(arguments, "\\s-[co]\\b"));
 }
 
-static void port_commands(Makefile *makefile, Span commands, unsigned depth) {
+static void port_commands(Makefile *makefile, Slice commands, unsigned depth) {
   if (depth > DEPTH_LIMIT) return;
   bool at_command = true;
-  for (Span word; (word = next_word(commands)).start < commands.end; commands.start = word.end) {
+  for (Slice word; (word = next_word(commands)).start < commands.end; commands.start = word.end) {
     if (*word.start == '#') return;
     if (strchr(";&|(`", *word.start)) {
       at_command = true;
@@ -228,37 +228,37 @@ static void port_commands(Makefile *makefile, Span commands, unsigned depth) {
     }
     if (!at_command) continue;
     word.start = skip_prefixes(makefile, word);
-    if (span_matches(word, "^(|if|then|else|do|time|env|exec|[{!]|\\w+=.*)$")) continue;
+    if (slice_matches(word, "^(|if|then|else|do|time|env|exec|[{!]|\\w+=.*)$")) continue;
     at_command = false;
-    Span arguments = {word.end, find_outside_references((Span){word.end, commands.end}, ";&|")};
-    if (span_equals(word, LAUNCHER)) {
+    Slice arguments = {word.end, find_outside_references((Slice){word.end, commands.end}, ";&|")};
+    if (slice_equals(word, LAUNCHER)) {
       makefile->uses_launcher = true;
-    } else if (span_matches(word, "^\\$[({](foreach|if)\\s")) {
-      port_function(makefile, (Span){word.start, step(word.start, word.end)}, depth);
+    } else if (slice_matches(word, "^\\$[({](foreach|if)\\s")) {
+      port_function(makefile, (Slice){word.start, step(word.start, word.end)}, depth);
     } else if (runs_compiler(makefile, word, arguments)) {
-      rewrite_replace(makefile->rewrite, (Span){word.start, word.start}, LAUNCHER " ");
+      rewrite_replace(makefile->rewrite, (Slice){word.start, word.start}, LAUNCHER " ");
       makefile->uses_launcher = true;
     }
   }
 }
 
 // $(shell nvcc --version) and $(shell which nvcc) must work where there is no nvcc.
-static void port_shell_calls(Makefile *makefile, Span text) {
-  for (Span call; (call = span_find(text, "\\$[({]shell\\s", 0)).start;) {
+static void port_shell_calls(Makefile *makefile, Slice text) {
+  for (Slice call; (call = slice_find(text, "\\$[({]shell\\s", 0)).start;) {
     text.start = step(call.start, text.end);
-    Span commands = {call.end, MAX(call.end, text.start - 1)};
-    if (span_matches(commands, "(?i)nvcc|cudacc")) port_commands(makefile, commands, 0);
+    Slice commands = {call.end, MAX(call.end, text.start - 1)};
+    if (slice_matches(commands, "(?i)nvcc|cudacc")) port_commands(makefile, commands, 0);
   }
 }
 
 static void check_line(Makefile *makefile, const Line *line) {
   rewrite_check_libraries(makefile->rewrite, line->text);
-  Span test = span_find(line->text, "^\\s*ifn?eq.*(\\$[({]wildcard\\s[^)]*\\)?[^)]*/nvcc)", 1);
+  Slice test = slice_find(line->text, "^\\s*ifn?eq.*(\\$[({]wildcard\\s[^)]*\\)?[^)]*/nvcc)", 1);
   if (test.start)
     rewrite_report(makefile->rewrite, test.start, SEVERITY_WARNING, "build-needs-nvcc",
                    "this tests for nvcc's file, which the AMD build does not provide")
         ->fix = g_strdup("Make the test pass when $(HIP) is 1.");
-  if (line->kind == LINE_ASSIGNMENT && span_equals(line->name, "HIP"))
+  if (line->kind == LINE_ASSIGNMENT && slice_equals(line->name, "HIP"))
     rewrite_report(makefile->rewrite, line->name.start, SEVERITY_WARNING, "build-has-hip",
                    "the Makefile has a HIP variable of its own, which `make HIP=1` sets too");
 }
@@ -266,26 +266,26 @@ static void check_line(Makefile *makefile, const Line *line) {
 // The include goes below the opening comment, and above any other include, which would change
 // MAKEFILE_LIST.
 static void add_include(Rewrite *rewrite) {
-  const char *at = span_find((Span){rewrite->text, rewrite->end},
-                             "^((#[^\\n]*(?<![\\\\])\\n){1,200}\\r?\\n|#![^\\n]*\\n|)", 0)
+  const char *at = slice_find((Slice){rewrite->text, rewrite->end},
+                              "^((#[^\\n]*(?<![\\\\])\\n){1,200}\\r?\\n|#![^\\n]*\\n|)", 0)
                        .end;
   g_autofree char *lines =
       g_strdup_printf("ifeq ($(HIP),1) # Build for AMD GPUs, chosen by HIP_ARCH\n"
                       "include $(dir $(lastword $(MAKEFILE_LIST)))%s/hip.mk\n"
                       "endif\n\n",
                       rewrite->file->support);
-  rewrite_replace(rewrite, (Span){at, at}, lines);
+  rewrite_replace(rewrite, (Slice){at, at}, lines);
 }
 
 static bool any_line_matches(const Makefile *makefile, const char *pattern) {
   for (unsigned i = 0; i < makefile->lines->len; i++)
-    if (span_matches(g_array_index(makefile->lines, Line, i).text, pattern)) return true;
+    if (slice_matches(g_array_index(makefile->lines, Line, i).text, pattern)) return true;
   return false;
 }
 
 void rewrite_makefile(Rewrite *rewrite) {
-  Span whole = {rewrite->text, rewrite->end};
-  if (span_matches(whole, "^# CMAKE generated file|(?m)^!(?i:if|include)")) return;
+  Slice whole = {rewrite->text, rewrite->end};
+  if (slice_matches(whole, "^# CMAKE generated file|(?m)^!(?i:if|include)")) return;
   g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Line));
   g_autoptr(GHashTable) roles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   Makefile makefile = {rewrite, lines, roles, false};
@@ -293,8 +293,8 @@ void rewrite_makefile(Rewrite *rewrite) {
 
   // Rules may compile CUDA without naming it if another makefile sets their variables.
   bool names_cuda = any_line_matches(&makefile, MENTIONS_CUDA);
-  bool is_included = !span_matches((Span){rewrite->file->path, strchr(rewrite->file->path, '\0')},
-                                   "(^|/)(GNU)?[Mm]akefile[^/]*$");
+  bool is_included = !slice_matches((Slice){rewrite->file->path, strchr(rewrite->file->path, '\0')},
+                                    "(^|/)(GNU)?[Mm]akefile[^/]*$");
   if (!names_cuda && !is_included && !any_line_matches(&makefile, "^\\s*-?include\\s(?!.*\\.d\\b)"))
     return;
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 typedef struct {
-  Span span;
+  Slice slice;
   char *text;
 } Edit;
 
@@ -23,27 +23,28 @@ static const GRegex *compiled(const char *pattern) {
   return regex;
 }
 
-Span span_find(Span span, const char *pattern, int group) {
+Slice slice_find(Slice slice, const char *pattern, int group) {
   g_autoptr(GMatchInfo) match = NULL;
   int start = 0, end = 0;
-  if (!g_regex_match_full(compiled(pattern), span.start, span.end - span.start, 0, 0, &match, NULL))
-    return (Span){0};
+  if (!g_regex_match_full(compiled(pattern), slice.start, slice.end - slice.start, 0, 0, &match,
+                          NULL))
+    return (Slice){0};
   g_match_info_fetch_pos(match, group, &start, &end);
-  return (Span){span.start + start, span.start + end};
+  return (Slice){slice.start + start, slice.start + end};
 }
 
-bool span_matches(Span span, const char *pattern) { return span_find(span, pattern, 0).start; }
+bool slice_matches(Slice slice, const char *pattern) { return slice_find(slice, pattern, 0).start; }
 
-bool span_equals(Span span, const char *text) {
-  size_t length = span.end - span.start;
-  return strlen(text) == length && memcmp(span.start, text, length) == 0;
+bool slice_equals(Slice slice, const char *text) {
+  size_t length = slice.end - slice.start;
+  return strlen(text) == length && memcmp(slice.start, text, length) == 0;
 }
 
-char *span_dup(Span span) { return g_strndup(span.start, span.end - span.start); }
+char *slice_dup(Slice slice) { return g_strndup(slice.start, slice.end - slice.start); }
 
-void rewrite_replace(Rewrite *rewrite, Span span, const char *text) {
+void rewrite_replace(Rewrite *rewrite, Slice slice, const char *text) {
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-  Edit edit = {span, g_strjoinv(rewrite->newline, lines)};
+  Edit edit = {slice, g_strjoinv(rewrite->newline, lines)};
   g_array_append_val(rewrite->edits, edit);
 }
 
@@ -61,10 +62,10 @@ Finding *rewrite_report(Rewrite *rewrite, const char *at, Severity severity, con
   return finding;
 }
 
-void rewrite_check_libraries(Rewrite *rewrite, Span span) {
+void rewrite_check_libraries(Rewrite *rewrite, Slice slice) {
   static const char pattern[] = "(?:(?<![-\\w])-l|CUDA::)(npp\\w*|cudnn\\w*|nvjpeg\\w*|cupti\\w*|"
                                 "cutensor\\w*|nvshmem\\w*|nvinfer\\w*|cu[fF]ile|nvcuvid|cufftw)";
-  for (Span name; (name = span_find(span, pattern, 1)).start; span.start = name.end) {
+  for (Slice name; (name = slice_find(slice, pattern, 1)).start; slice.start = name.end) {
     Finding *finding = rewrite_report(rewrite, name.start, SEVERITY_ERROR, "build-library",
                                       "ROCm has no drop-in for the library %.*s, so what links it "
                                       "will not link in the AMD build",
@@ -74,9 +75,9 @@ void rewrite_check_libraries(Rewrite *rewrite, Span span) {
 }
 
 static void report_other_build(Rewrite *rewrite) {
-  Span call =
-      span_find((Span){rewrite->text, rewrite->end},
-                "(?m)^[^#\\n]*?(\\bnvcc\\b|\\bNVCC\\b|'cuda'|cuda_library|<CudaCompile)", 1);
+  Slice call =
+      slice_find((Slice){rewrite->text, rewrite->end},
+                 "(?m)^[^#\\n]*?(\\bnvcc\\b|\\bNVCC\\b|'cuda'|cuda_library|<CudaCompile)", 1);
   if (!call.start) return;
   rewrite_report(rewrite, call.start, SEVERITY_WARNING, "build-unported",
                  "this file builds CUDA, and only Makefiles, CMake and setup.py are ported")
@@ -107,18 +108,18 @@ static const struct {
 
 BuildKind build_kind(const char *path) {
   const char *slash = strrchr(path, '/');
-  Span name = {slash ? slash + 1 : path, path + strlen(path)};
+  Slice name = {slash ? slash + 1 : path, path + strlen(path)};
   // What CMake generated is no source.
   if (strstr(path, "CMakeFiles/")) return BUILD_NONE;
   for (BuildKind kind = BUILD_MAKE; kind < G_N_ELEMENTS(kinds); kind++)
-    if (span_matches(name, kinds[kind].names)) return kind;
+    if (slice_matches(name, kinds[kind].names)) return kind;
   return BUILD_NONE;
 }
 
 const char *const *build_support_files(BuildKind kind) { return kinds[kind].support; }
 
 static int compare_edits(const void *left, const void *right) {
-  Span a = ((const Edit *)left)->span, b = ((const Edit *)right)->span;
+  Slice a = ((const Edit *)left)->slice, b = ((const Edit *)right)->slice;
   if (a.start != b.start) return a.start < b.start ? -1 : 1;
   return (a.end > b.end) - (a.end < b.end);
 }
@@ -129,9 +130,9 @@ static GString *apply_edits(const Rewrite *rewrite) {
   const char *copied = rewrite->file->text;
   for (unsigned i = 0; i < rewrite->edits->len; i++) {
     Edit edit = g_array_index(rewrite->edits, Edit, i);
-    g_string_append_len(ported, copied, edit.span.start - copied);
+    g_string_append_len(ported, copied, edit.slice.start - copied);
     g_string_append(ported, edit.text);
-    copied = edit.span.end;
+    copied = edit.slice.end;
     g_free(edit.text);
   }
   return g_string_append_len(ported, copied, rewrite->end - copied);
@@ -141,9 +142,9 @@ GString *build_port(const BuildFile *file, Report *report) {
   BuildKind kind = build_kind(file->path);
   if (!kind || !file->size || memchr(file->text, '\0', file->size)) return NULL;
   g_autoptr(GArray) edits = g_array_new(false, false, sizeof(Edit));
-  Span text = {file->text, file->text + file->size};
-  text.start = span_find(text, "^(\xef\xbb\xbf)?", 0).end;
-  const char *newline = span_matches(text, "^[^\\n]*\\r\\n") ? "\r\n" : "\n";
+  Slice text = {file->text, file->text + file->size};
+  text.start = slice_find(text, "^(\xef\xbb\xbf)?", 0).end;
+  const char *newline = slice_matches(text, "^[^\\n]*\\r\\n") ? "\r\n" : "\n";
   Rewrite rewrite = {file, report, text.start, text.end, newline, edits, text.start, 1};
   kinds[kind].rewrite(&rewrite);
   return edits->len ? apply_edits(&rewrite) : NULL;

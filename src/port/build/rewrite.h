@@ -15,24 +15,24 @@ typedef struct {
 
 typedef struct {
   const char *start, *end;
-} Span;
+} Slice;
 
-// Replaces a span, which may be empty, with a copy of `text`, where \n is the file's line end.
+// Replaces a slice, which may be empty, with a copy of `text`, where \n is the file's line end.
 // Edits may come in any order, and must not overlap.
-void rewrite_replace(Rewrite *rewrite, Span span, const char *text);
+void rewrite_replace(Rewrite *rewrite, Slice slice, const char *text);
 
 Finding *rewrite_report(Rewrite *rewrite, const char *at, Severity severity, const char *rule,
                         const char *format, ...) G_GNUC_PRINTF(5, 6);
 
-// Reports each library in the span, as -lNAME or CUDA::NAME, that ROCm has no counterpart of.
-void rewrite_check_libraries(Rewrite *rewrite, Span span);
+// Reports each library in the slice, as -lNAME or CUDA::NAME, that ROCm has no counterpart of.
+void rewrite_check_libraries(Rewrite *rewrite, Slice slice);
 
 // `pattern` must be a string literal, as it is compiled once and found again by its address.
-bool span_matches(Span span, const char *pattern);
-// Returns the first match's group, or a span with a NULL start.
-Span span_find(Span span, const char *pattern, int group);
-bool span_equals(Span span, const char *text);
-char *span_dup(Span span);
+bool slice_matches(Slice slice, const char *pattern);
+// Returns the first match's group, or a slice with a NULL start.
+Slice slice_find(Slice slice, const char *pattern, int group);
+bool slice_equals(Slice slice, const char *text);
+char *slice_dup(Slice slice);
 
 #define MENTIONS_CUDA "(?i)cuda|nvcc|\\.cu\\b|-lcu(blas|fft|rand|sparse|solver)"
 

@@ -4,17 +4,17 @@
 #include "port/build/rewrite.h"
 
 void rewrite_setup_py(Rewrite *rewrite) {
-  Span whole = {rewrite->text, rewrite->end};
-  if (span_matches(whole, "waveport/hip_setup\\.py")) return;
-  Span import = span_find(whole, "(?m)^(from|import) torch\\b", 0);
-  if (!import.start) import = span_find(whole, "(?m)^(from|import) (?!__future__)", 0);
+  Slice whole = {rewrite->text, rewrite->end};
+  if (slice_matches(whole, "waveport/hip_setup\\.py")) return;
+  Slice import = slice_find(whole, "(?m)^(from|import) torch\\b", 0);
+  if (!import.start) import = slice_find(whole, "(?m)^(from|import) (?!__future__)", 0);
   if (!import.start) return;
 
-  Span rest = whole;
+  Slice rest = whole;
   static const char call[] = "(?m)^[^#\\n]*?\\b((?:\\w+\\.)*CUDAExtension)\\(";
-  for (Span name; (name = span_find(rest, call, 1)).start; rest.start = name.end) {
-    rewrite_replace(rewrite, (Span){name.start, name.start}, "with_hip(");
-    rewrite_replace(rewrite, (Span){name.end, name.end}, ")");
+  for (Slice name; (name = slice_find(rest, call, 1)).start; rest.start = name.end) {
+    rewrite_replace(rewrite, (Slice){name.start, name.start}, "with_hip(");
+    rewrite_replace(rewrite, (Slice){name.end, name.end}, ")");
   }
   if (!rewrite->edits->len) return;
   g_autofree char *lines =
@@ -24,5 +24,5 @@ void rewrite_setup_py(Rewrite *rewrite) {
                       "with_hip = runpy.run_path(str(pathlib.Path(__file__).parent / "
                       "\"%s/hip_setup.py\"))[\"with_hip\"]\n\n",
                       rewrite->file->support);
-  rewrite_replace(rewrite, (Span){import.start, import.start}, lines);
+  rewrite_replace(rewrite, (Slice){import.start, import.start}, lines);
 }
