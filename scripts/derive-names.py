@@ -5,12 +5,15 @@
 
 Every name that a library's CUDA headers declare gets a row. Its target is the first of these that
 ROCm's headers declare, as proved by compiling: hipify-perl's choice, which knows the irregular
-names, then the regular respelling. A name with neither gets a `none` row.
+names, then the regular respelling. A name with neither gets a `none` row, or if it is a status
+code, a number that HIP never returns.
 """
 
+import itertools
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 # Library, the pattern of its names, and its CUDA headers. Of two CUDA names that share a HIP name,
@@ -39,6 +42,7 @@ RESPELLINGS = [
 ]  # fmt: skip
 MEMORY = re.compile(r"Malloc|Free|Mem[a-z_A-Z]|HostAlloc|HostRegister|HostUnregister|HostGet")
 LAUNCH = re.compile(r"Launch(?!Host)|Occupancy")
+STATUS = re.compile(r"^cudaError[A-Z]|_ERROR_|_STATUS_|^CUFFT_.*(FAILURE|DEPENDENCY)$")
 NOT_API = re.compile(r"_H_*$|API$|_VERSION|_VER_|DEPRECATED|_INCLUDED|^CUDA_FORCE|^CUDA_ENABLE")
 
 
@@ -84,12 +88,15 @@ def candidates(name: str, hipify: dict[str, str]) -> list[str]:
     return found + [target.replace("Multiprocessor", "MultiProcessor") for target in found]
 
 
-def row(name: str, target: str | None, library: str) -> str:
+def row(name: str, target: str | None, library: str, spare: Iterator[int]) -> str:
     category = library
     if library == "runtime" and MEMORY.search(name):
         category = "memory"
     elif library == "runtime" and LAUNCH.search(name):
         category = "launch"
+    if target is None and STATUS.search(name):
+        cast = "(hipError_t)" if library in ("runtime", "driver") else ""
+        return f"{name}\t({cast}{next(spare)})\tunused\t{category}\n"
     kind = "none" if target is None else "same" if target == name else "api"
     return f"{name}\t{target or '-'}\t{kind}\t{category}\n"
 
@@ -110,9 +117,12 @@ def main() -> None:
     exist = declared_in_hip(rocm, sorted({t for name in seen for t in candidates(name, hipify)}))
 
     folder = Path(__file__).resolve().parents[1] / "data" / "names"
+    spare = itertools.count(1500)  # Past HIP's own codes, and within the range of hipError_t.
     for rank, (library, listed) in enumerate(by_library.items()):
         targets = [next((t for t in candidates(n, hipify) if t in exist), None) for n in listed]
-        rows = [row(name, target, library) for name, target in zip(listed, targets, strict=True)]
+        rows = [
+            row(name, target, library, spare) for name, target in zip(listed, targets, strict=True)
+        ]
         heading = (
             "# Written by scripts/derive-names.py. To change a row, add one to another file.\n"
         )

@@ -69,7 +69,8 @@ static void rewrite_version_test(PortUnit *unit, const Token *word, const Token 
 
 static bool is_renamed(const Tree *tree, const NameRow *row) {
   if (row->kind == NAME_GUARD || row->kind == NAME_FORCE) return true;
-  return !tree->options->cuda_names && g_hash_table_lookup(tree->spellings, &row->target) == row;
+  return !tree->options->cuda_names && row->kind != NAME_UNUSED &&
+         g_hash_table_lookup(tree->spellings, &row->target) == row;
 }
 
 static void respell(PortUnit *unit, const Token *name, const NameRow *row) {

@@ -62,7 +62,7 @@ static void suspend_macro(GString *out, const char *name, bool resume) {
 // ROCm's headers declare some of the names that the port maps to its own wrappers.
 static void append_suspension(GString *out, const Tree *tree, bool resume) {
   for (unsigned i = 0; i < table_name_count(); i++)
-    if (tree->uses[i] & USE_KEPT && table_name_at(i)->kind != NAME_API)
+    if (tree->uses[i] & USE_KEPT && table_name_at(i)->kind == NAME_WRAP)
       suspend_macro(out, table_name_at(i)->cuda.text, resume);
 }
 

@@ -13,7 +13,7 @@ static struct {
 
 static void add_name(char **fields, void *unused) {
   (void)unused;
-  static const char *const kinds[] = {"api", "wrap", "force", "guard", "same", "none"};
+  static const char *const kinds[] = {"api", "wrap", "force", "guard", "unused", "same", "none"};
   NameRow row = {token_of(fields[0]),
                  token_of(fields[fields[1] ? 1 : 0]),
                  NAME_API,

@@ -7,10 +7,11 @@
 #include <glib.h>
 
 typedef enum {
-  NAME_API,   // HIP has it under another name.
-  NAME_WRAP,  // A support header has it, under the target name, which may be CUDA's own.
-  NAME_FORCE, // As NAME_WRAP, and renamed in both styles, because ROCm's headers use the name.
-  NAME_GUARD, // A compiler's macro, whose stand-in portable.h defines on both vendors.
+  NAME_API,    // HIP has it under another name.
+  NAME_WRAP,   // A support header has it, under the target name, which may be CUDA's own.
+  NAME_FORCE,  // As NAME_WRAP, and renamed in both styles, because ROCm's headers use the name.
+  NAME_GUARD,  // A compiler's macro, whose stand-in portable.h defines on both vendors.
+  NAME_UNUSED, // A status that HIP never returns. Its target is a spare number.
   NAME_SAME,
   NAME_NONE,
 } NameKind;
