@@ -21,7 +21,7 @@ static Constant resolve(Evaluator *evaluator, const Token *name, bool defined) {
     value = (Constant){!amd || gpu_compiler, amd};
   else if (token_in(name, "__HIP_DEVICE_COMPILE__ __AMDGCN__"))
     value = (Constant){true, device};
-  else if (token_in(name, "USE_ROCM __HIP_PLATFORM_HCC__"))
+  else if (token_in(name, "__HIPCC_RTC__ USE_ROCM __HIP_PLATFORM_HCC__"))
     value = (Constant){!amd, 0};
   else if (!amd)
     return value;

@@ -83,6 +83,13 @@ static void survey_includes(Tree *tree, TreeFile *file, const Source *source,
   }
 }
 
+static void survey_string(Tree *tree, const TreeFile *file, const Token *string) {
+  if (string->length < 6 || memcmp(string->text + string->length - 4, ".cu\"", 4) != 0) return;
+  TreeFile *other = tree_resolve(tree, file, string);
+  g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&tree->lock);
+  if (other) other->named_in_string = true;
+}
+
 typedef struct {
   Tree *tree;
   GPtrArray *files;
@@ -96,6 +103,7 @@ static void survey_file(unsigned index, void *context) {
   g_autofree uint8_t *reach = branches_reach(source);
   survey_includes(tree, file, source, reach);
   for (const Token *token = source->tokens.begin; token < source->tokens.end; token++) {
+    if (token->kind == TOKEN_STRING) survey_string(tree, file, token);
     if (token->kind != TOKEN_NAME) continue;
     const NameRow *row = table_name(token);
     if (row) g_atomic_int_or(&tree->uses[row->index], USE_SEEN);

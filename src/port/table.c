@@ -130,10 +130,12 @@ GStrv table_header_replacement(const HeaderRow *row, const char *name) {
 const char *table_header_bringing(const char *support_header) {
   load();
   Token wanted = token_of(support_header);
+  const HeaderRow *best = NULL; // The one that brings the least besides.
   for (unsigned i = 0; i < table.headers->len; i++) {
     const HeaderRow *row = &g_array_index(table.headers, HeaderRow, i);
-    if (row->replacement && !strchr(row->pattern, '*') && token_in(&wanted, row->replacement))
-      return row->pattern;
+    if (row->replacement && !strchr(row->pattern, '*') && token_in(&wanted, row->replacement) &&
+        (!best || strlen(row->replacement) < strlen(best->replacement)))
+      best = row;
   }
-  return NULL;
+  return best ? best->pattern : NULL;
 }

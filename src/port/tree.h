@@ -28,8 +28,9 @@ typedef struct {
 typedef struct TreeFile TreeFile;
 struct TreeFile {
   const FileEntry *entry;
-  char *shown;    // The path to open, and to show in findings.
-  bool is_source; // To be ported as C++.
+  char *shown;          // The path to open, and to show in findings.
+  bool is_source;       // To be ported as C++.
+  bool named_in_string; // As a file for NVRTC would be.
   bool uses_build_helpers;
   bool is_replaced;                // By a new support file of the same name.
   GPtrArray *included, *includers; // TreeFile, direct only.

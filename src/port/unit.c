@@ -136,6 +136,30 @@ static const Arch *tightest_target(const PortOptions *options) {
   return target;
 }
 
+// A .cu file that holds only device code, whose name a program that uses NVRTC spells out.
+static bool is_compiled_at_run_time(const Tree *tree, const TreeFile *file, const Source *source) {
+  Token create = token_of("nvrtcCreateProgram");
+  return file->named_in_string && !file->includers->len && tree->uses[table_name(&create)->index] &&
+         !span_find(source->tokens, "main") && !span_find(source->tokens, "<<<");
+}
+
+// A run-time compiler gets the text alone, and would not find the port's headers.
+static void leave_for_run_time(PortUnit *unit) {
+  const GArray *constructs = unit->state->file->constructs;
+  for (unsigned i = 0; i < constructs->len; i++) {
+    const Construct *construct = &g_array_index(constructs, Construct, i);
+    Token name = token_of(construct->name);
+    const NameRow *row = table_name(&name);
+    if (row && row->kind != NAME_GUARD && !row->advice && !table_renames(row)) continue;
+    port_report(unit, source_token_at_line(unit->source, construct->line), SEVERITY_ERROR,
+                "run-time-source",
+                "%s needs porting, and this file is left as it is because NVRTC compiles it",
+                construct->name)
+        ->fix = g_strdup(
+        "Compile the file ahead of time, or write its HIP version under #ifdef __HIPCC_RTC__.");
+  }
+}
+
 void unit_port(Tree *tree, TreeFile *file) {
   g_autoptr(GError) error = NULL;
   g_autoptr(Source) source = source_read(file->shown, &error);
@@ -159,7 +183,10 @@ void unit_port(Tree *tree, TreeFile *file) {
   PortUnit unit = {source, functions, edits, tightest_target(tree->options), &state};
   for (unsigned i = 0; i < G_N_ELEMENTS(passes); i++) passes[i](&unit);
 
-  if (edits_count(edits) && tree->options->mode != PORT_AUDIT) file->ported = edits_apply(edits);
+  if (is_compiled_at_run_time(tree, file, source))
+    leave_for_run_time(&unit);
+  else if (edits_count(edits) && tree->options->mode != PORT_AUDIT)
+    file->ported = edits_apply(edits);
   report_sort_by_place(file->report);
   g_clear_pointer(&state.constants, constants_free);
   g_clear_pointer(&state.included, g_ptr_array_unref);
