@@ -8,7 +8,7 @@
 typedef struct {
   const Token *brace;    // NULL for a statement in a macro without braces, which is alone.
   GPtrArray *texts;      // AsmText: those that parse, in order.
-  GHashTable *registers; // Those that span statements: a name to its PtxType.
+  GHashTable *registers; // Those that span statements: a name to its C++ type.
   bool passes_carry;     // From one statement to another.
   bool is_ported;        // An earlier run has declared its variables.
 } Scope;
@@ -88,37 +88,63 @@ static bool carry_escapes(PortUnit *unit, GHashTable *scopes) {
 
 // Registers that span statements
 
-// Finds `name` among registers that are keyed by name, or for t<4> by "t<".
-static const PtxVariable *find_register(GHashTable *open, const char *name) {
+// A register that an earlier statement has declared.
+typedef struct {
+  const PtxVariable *variable;
+  int depth;        // Of PTX's braces.
+  bool is_shadowed; // Another one of the same name was declared inside its scope.
+} OpenRegister;
+
+// The registers are keyed by name, or for t<4> by "t<".
+static OpenRegister *find_register(GHashTable *open, const char *name) {
   size_t stem = strlen(name);
   while (stem > 0 && g_ascii_isdigit(name[stem - 1])) stem--;
   g_autofree char *key = g_strdup_printf("%.*s<", (int)stem, name);
-  const PtxVariable *variable = g_hash_table_lookup(open, name);
-  return variable ? variable : g_hash_table_lookup(open, key);
+  OpenRegister *found = g_hash_table_lookup(open, name);
+  return found ? found : g_hash_table_lookup(open, key);
 }
 
-static void share_register(Scope *scope, AsmText *text, const char *name, const PtxType *type) {
-  const PtxType *earlier = g_hash_table_lookup(scope->registers, name);
-  if (!earlier) g_hash_table_insert(scope->registers, (char *)name, (void *)type);
-  if (earlier && !text->code && strcmp(asm_variable_type(earlier), asm_variable_type(type)) != 0)
-    text->code = asm_refuse("give each its own name",
-                            "this function declares the PTX register '%s' with two types", name);
+static void open_register(GHashTable *open, const PtxVariable *variable, int depth) {
+  char *key = g_strconcat(variable->name, variable->range ? "<" : "", NULL);
+  const OpenRegister *outer = g_hash_table_lookup(open, key);
+  OpenRegister entry = {variable, depth, outer && outer->depth < depth};
+  if (entry.is_shadowed) entry.depth = outer->depth;
+  g_hash_table_insert(open, key, g_memdup2(&entry, sizeof entry));
+}
+
+static gboolean is_deeper(void *key, void *entry, void *depth) {
+  (void)key;
+  return ((OpenRegister *)entry)->depth > *(int *)depth;
+}
+
+// One variable serves every register of a name in the function.
+static void share_register(Scope *scope, AsmText *text, const char *name,
+                           const OpenRegister *open) {
+  const char *type = asm_variable_type(open->variable->type);
+  const char *earlier = g_hash_table_lookup(scope->registers, name);
+  if (!earlier) g_hash_table_insert(scope->registers, (char *)name, (char *)type);
+  if (!text->code && (open->is_shadowed || (earlier && strcmp(earlier, type) != 0)))
+    text->code = asm_refuse(
+        "give each its own name",
+        "the PTX register '%s' is declared again, in an inner scope or with another type", name);
 }
 
 static void share_registers(Scope *scope) {
-  g_autoptr(GHashTable) open = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) open = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  int depth = 0;
   for (unsigned i = 0; scope->brace && i < scope->texts->len; i++) {
     AsmText *text = scope->texts->pdata[i];
-    for (unsigned k = 0; k < text->links.free_names->len; k++) {
-      const char *name = text->links.free_names->pdata[k];
-      const PtxVariable *variable = find_register(open, name);
-      if (variable && variable->vector == 1) share_register(scope, text, name, variable->type);
+    const AsmLinks *links = &text->links;
+    for (unsigned k = 0; k < links->free_names->len; k++) {
+      const OpenRegister *found = find_register(open, links->free_names->pdata[k]);
+      if (found && found->variable->vector == 1)
+        share_register(scope, text, links->free_names->pdata[k], found);
     }
-    for (unsigned k = 0; k < text->links.open_registers->len; k++) {
-      PtxVariable *variable = text->links.open_registers->pdata[k];
-      g_hash_table_insert(open, g_strconcat(variable->name, variable->range ? "<" : "", NULL),
-                          variable);
-    }
+    depth -= links->closed_scopes;
+    if (links->closed_scopes > 0) g_hash_table_foreach_remove(open, is_deeper, &depth);
+    depth += links->opened_scopes;
+    for (unsigned k = 0; k < links->open_registers->len; k++)
+      open_register(open, links->open_registers->pdata[k], depth);
   }
 }
 
@@ -129,8 +155,7 @@ static void declare_variables(PortUnit *unit, const Scope *scope, bool needs_car
       g_list_sort(g_hash_table_get_keys(scope->registers), (GCompareFunc)strcmp);
   for (const GList *item = names; item; item = item->next) {
     g_autofree char *name = asm_variable_name(item->data);
-    asm_declare(unit, scope->brace,
-                asm_variable_type(g_hash_table_lookup(scope->registers, item->data)), name);
+    asm_declare(unit, scope->brace, g_hash_table_lookup(scope->registers, item->data), name);
   }
 }
 

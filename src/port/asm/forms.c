@@ -34,14 +34,14 @@
                    "cg=coherent cv=coherent wt=coherent"
 #define RMW SPACE ORDER HINT "noftz= v2= v4= v8="
 #define ALIGNED "sync= aligned= "
-#define MBARRIER SHARED "relaxed= acquire= release= cta= noComplete="
+#define MBARRIER SHARED "relaxed= acquire= release= cta= cluster= noComplete="
 
 #define RMW_OPERATION "add|min|max|inc|dec|and|or|xor|exch"
 #define VIDEO_OPCODE "vadd|vsub|vabsdiff|vmin|vmax"
 #define SIMD_OPCODE                                                                                \
   "vadd2|vsub2|vavrg2|vabsdiff2|vmin2|vmax2|vadd4|vsub4|vavrg4|vabsdiff4|vmin4|vmax4"
 #define SHAPE                                                                                      \
-  "m8n8k4|m8n8k16|m8n8k32|m8n8k128|m16n8k4|m16n8k8|m16n8k16|m16n8k32|m16n8k64|m16n8k128|m16n8k256"
+  "m8n8k16|m8n8k32|m8n8k128|m16n8k4|m16n8k8|m16n8k16|m16n8k32|m16n8k64|m16n8k128|m16n8k256"
 
 enum { CARRIES = ASM_READS_CARRY | ASM_WRITES_CARRY };
 
@@ -89,8 +89,8 @@ static const AsmForm integers[] = {{"add|sub", PAIRED, "sat", "daa"},
                                    {"sad", INTEGER, "", "daaa"},
                                    {"dp4a", WORD " " WORD, "", "daaa"},
                                    {"dp2a.lo|hi", WORD " " WORD, "", "daaa"},
-                                   {"and|or|xor", BITS "|pred", "", "daa", "bit_$0"},
-                                   {"not", BITS "|pred", "", "da", "bit_not"},
+                                   {"and|or|xor", INTEGER "|" BITS "|pred", "", "daa", "bit_$0"},
+                                   {"not", INTEGER "|" BITS "|pred", "", "da", "bit_not"},
                                    {"cnot|popc|clz|brev", BITS, "", "da"},
                                    {"lop3", "-b32", "", "daaaa"},
                                    {"lop3.and|or", "-b32", "", "daaaaa"},
@@ -165,12 +165,12 @@ static const AsmForm accesses[] = {
     {"cp.async.wait_group", "", "", "a"},
     {0}};
 
-static const AsmForm atomics[] = {{"atom.cas", BITS, RMW, "dmaa"},
+static const AsmForm atomics[] = {{"atom.cas", INTEGER "|" BITS, RMW, "dmaa"},
                                   {"atom." RMW_OPERATION, ATOMIC, RMW, "dma"},
                                   {"red." RMW_OPERATION, ATOMIC, RMW, "ma", "atom_$1"},
                                   {0}};
 
-static const AsmForm warps[] = {{"shfl.up|down|bfly|idx", "-b32", "sync=", "daaa?a"},
+static const AsmForm warps[] = {{"shfl.up|down|bfly|idx", "-b32|u32|s32|f32", "sync=", "daaa?a"},
                                 {"vote.all|any|uni|ballot", "-pred|b32", "sync=", "da?a"},
                                 {"match.any|all", "b32|b64", "sync=", "daa"},
                                 {"redux.add|min|max|and|or|xor", WORD "|b32", "sync=", "daa"},

@@ -1,8 +1,8 @@
-// A statement that has its lines to itself goes under #if WAVEPORT_HIP. Any other, as in a macro's
+// A statement that ends its line goes under #if WAVEPORT_HIP. Any other, and any in a macro's
 // body, goes into WAVEPORT_ON_NVIDIA(...), after its translation in WAVEPORT_ON_AMD(...).
 #include "port/asm/layout.h"
 
-enum { COLUMNS = 100, SHORTEST_PIECE = 20 };
+enum { COLUMNS = 100, SHORTEST_PIECE = 12 };
 
 static const char untranslated[] = "wp_ptx::untranslated();";
 
@@ -79,20 +79,26 @@ static GPtrArray *statement_lines(PortUnit *unit, const AsmStatement *statement,
   return g_ptr_array_ref(are_alike ? first : all);
 }
 
+// How a character changes the nesting. Operators have spaces round them, and templates do not.
+static int nesting_change(const char *at) {
+  if (strchr("([{", *at) || (*at == '<' && g_ascii_isalnum(at[-1]) && g_ascii_isalpha(at[1]))) return 1;
+  return strchr(")]}", *at) || (*at == '>' && at[-1] != ' ' && at[1] == '(') ? -1 : 0;
+}
+
 // The length of the part of `line` that should fit in `room`: up to its shallowest comma or =.
 static size_t first_piece(const char *line, size_t room) {
   size_t length = strlen(line), best = length;
   int depth = 0, best_depth = G_MAXINT;
   char quote = '\0';
   for (size_t i = 0; length > room && i + 1 < length && (i < room || best == length); i++) {
-    if (quote && line[i] == '\\')
-      i++;
-    else if (quote || line[i] == '"' || line[i] == '\'')
-      quote = !quote ? line[i] : line[i] == quote ? '\0' : quote;
-    else if (strchr("([{", line[i]) || strchr(")]}", line[i]))
-      depth += strchr("([{", line[i]) ? 1 : -1;
-    else if (strchr(",=", line[i]) && line[i + 1] == ' ' && i >= SHORTEST_PIECE &&
-             depth <= best_depth) {
+    if (quote) {
+      quote = line[i] == quote ? '\0' : quote;
+      i += line[i] == '\\';
+    } else if (line[i] == '"' || line[i] == '\'') {
+      quote = line[i];
+    } else if (i > 0) {
+      depth += nesting_change(line + i);
+      if (!strchr(",=", line[i]) || line[i + 1] != ' ' || i < SHORTEST_PIECE || depth > best_depth) continue;
       best = i + 1;
       best_depth = depth;
     }
@@ -143,13 +149,27 @@ static void protect_names(GString *code, const Macro *macro) {
   }
 }
 
+static bool is_blank(const char *begin, const char *end) {
+  return begin + strspn(begin, " \t") >= end;
+}
+
+// The end of the token before `keyword`, if only spaces part them. Otherwise the keyword's start.
+static const char *gap_before(const Token *keyword) {
+  const char *gap = keyword[-1].text + keyword[-1].length;
+  return keyword[-1].kind != TOKEN_END && is_blank(gap, keyword->text) ? gap : keyword->text;
+}
+
+// Text that goes before a statement in mid-line starts a new line, so the spaces there are dropped.
+static void insert_before(PortUnit *unit, const Token *keyword, const char *text) {
+  const char *gap = gap_before(keyword);
+  edits_splice(unit->edits, gap, keyword->text - gap, text);
+}
+
 static void lay_out_inline(PortUnit *unit, const AsmStatement *statement, GPtrArray *lines,
-                           bool needs_braces, const char *indent) {
+                           bool needs_braces, const char *newline, bool starts_line) {
   const Token *keyword = statement->keyword;
-  bool starts_line = keyword[-1].line != keyword->line;
-  g_autofree char *newline =
-      g_strconcat(keyword->in_directive ? " \\\n" : "\n", indent, starts_line ? "" : "    ", NULL);
-  g_autoptr(GString) out = g_string_new("WAVEPORT_ON_AMD(");
+  g_autoptr(GString) out = g_string_new(starts_line ? "" : newline);
+  g_string_append(out, "WAVEPORT_ON_AMD(");
   if (needs_braces) {
     g_string_append(out, "do ");
     put_block(out, lines, newline);
@@ -160,12 +180,8 @@ static void lay_out_inline(PortUnit *unit, const AsmStatement *statement, GPtrAr
   if (!statement->has_semicolon) g_string_truncate(out, out->len - 1);
   protect_names(out, source_macro_at(unit->source, keyword));
   g_string_append_printf(out, ")%sWAVEPORT_ON_NVIDIA(", newline);
-  edits_insert_before(unit->edits, keyword, out->str);
+  insert_before(unit, keyword, out->str);
   edits_insert_after(unit->edits, statement->close, ")");
-}
-
-static bool is_blank(const char *begin, const char *end) {
-  return begin + strspn(begin, " \t") >= end;
 }
 
 // Where a directive can follow `last` without moving anything: the end of its line. Otherwise NULL.
@@ -175,12 +191,8 @@ static const char *line_end_after(const Token *last) {
   return after == end || (g_str_has_prefix(after, "//") && end[-1] != '\\') ? end : NULL;
 }
 
-static void lay_out_guarded(PortUnit *unit, const AsmStatement *statement, const Token *last,
-                            GPtrArray *lines, bool needs_braces, const char *indent) {
-  const Token *keyword = statement->keyword;
-  const char *start = source_line_start(unit->source, keyword->text), *end = line_end_after(last);
-  bool starts_line = is_blank(start, keyword->text);
-  g_autofree char *newline = g_strconcat("\n", indent, NULL);
+static void lay_out_guarded(PortUnit *unit, const Token *keyword, const Token *last, GPtrArray *lines,
+                            bool needs_braces, const char *newline, bool starts_line) {
   g_autoptr(GString) out = g_string_new(starts_line ? "#if WAVEPORT_HIP" : "\n#if WAVEPORT_HIP");
   if (needs_braces) {
     g_string_append(out, newline);
@@ -189,9 +201,12 @@ static void lay_out_guarded(PortUnit *unit, const AsmStatement *statement, const
     put_lines(out, lines, newline);
   }
   g_string_append_printf(out, "\n#else%s", starts_line ? "\n" : newline);
-  edits_splice(unit->edits, starts_line ? start : keyword->text, 0, out->str);
-  edits_splice(unit->edits, end ? end : last->text + last->length, 0,
-               end ? "\n#endif" : "\n#endif\n");
+  if (starts_line)
+    edits_splice(unit->edits, source_line_start(unit->source, keyword->text), 0, out->str);
+  else
+    insert_before(unit, keyword, out->str);
+  const char *end = line_end_after(last);
+  edits_splice(unit->edits, end ? end : last->text + last->length, 0, end ? "\n#endif" : "\n#endif\n");
 }
 
 static bool is_in_parentheses(const Token *token) {
@@ -205,15 +220,15 @@ void asm_lay_out(PortUnit *unit, const AsmStatement *statement) {
   bool needs_braces = false;
   g_autoptr(GPtrArray) lines = statement_lines(unit, statement, &needs_braces);
   g_autofree char *indent = source_indentation(unit->source, keyword);
+  bool starts_line = is_blank(source_line_start(unit->source, keyword->text), keyword->text);
+  g_autofree char *newline =
+      g_strconcat(keyword->in_directive ? " \\\n" : "\n", indent, starts_line ? "" : "  ", NULL);
   last += token_is(last + 1, ";") && !statement->has_semicolon;
-  bool is_whole = last != statement->close || statement->has_semicolon;
-  bool owns_lines = is_blank(source_line_start(unit->source, keyword->text), keyword->text) &&
-                    line_end_after(last);
-  if (statement->arms->len > 1 ||
-      (is_whole && owns_lines && !keyword->in_directive && !is_in_parentheses(keyword)))
-    lay_out_guarded(unit, statement, last, lines, needs_braces, indent);
+  bool ends_line = (last != statement->close || statement->has_semicolon) && line_end_after(last);
+  if (statement->arms->len > 1 || (ends_line && !keyword->in_directive && !is_in_parentheses(keyword)))
+    lay_out_guarded(unit, keyword, last, lines, needs_braces, newline, starts_line);
   else
-    lay_out_inline(unit, statement, lines, needs_braces, indent);
+    lay_out_inline(unit, statement, lines, needs_braces, newline, starts_line);
 }
 
 void asm_declare(PortUnit *unit, const Token *scope, const char *type, const char *name) {

@@ -102,7 +102,7 @@ static void write_placeholder(AsmWriter *writer, const PtxOperand *operand, bool
 }
 
 static void write_integer(AsmWriter *writer, int64_t value) {
-  if (value > 255 || value == INT64_MIN)
+  if (value > 128 || value == INT64_MIN)
     g_string_append_printf(writer->line, "0x%" PRIx64, (uint64_t)value);
   else
     g_string_append_printf(writer->line, "%" PRId64, value);

@@ -377,8 +377,9 @@ static Span hip_branch(const Source *source, const Token *keyword) {
 
 static bool is_wanted(PortUnit *unit, AsmStatement *statement) {
   if (port_is_live(unit, statement->keyword)) return !port_is_amd_only(unit, statement->keyword);
-  const Token *ours = span_find(hip_branch(unit->source, statement->keyword), "wp_ptx");
-  statement->is_ported = ours && port_is_live(unit, ours);
+  Span branch = hip_branch(unit->source, statement->keyword);
+  bool is_ours = span_find(branch, "wp_ptx") || token_in(branch.begin, "__syncthreads return");
+  statement->is_ported = is_ours && port_is_live(unit, branch.begin);
   return statement->is_ported;
 }
 

@@ -90,6 +90,7 @@ AsmLinks asm_links(const PtxFunction *code) {
   for (unsigned i = 0; i < code->statement_count; i++) {
     const PtxStatement *statement = &code->statements[i];
     if (statement->kind == PTX_OPEN) scopes[depth++] = links.open_registers->len;
+    links.closed_scopes += statement->kind == PTX_CLOSE && depth == 0;
     if (statement->kind == PTX_CLOSE)
       g_ptr_array_set_size(links.open_registers, depth > 0 ? (int)scopes[--depth] : 0);
     if (statement->kind == PTX_DECLARATION && statement->variable->space == PTX_SPACE_REG)
@@ -99,6 +100,7 @@ AsmLinks asm_links(const PtxFunction *code) {
       collect_free_names(&statement->operands[k], links.free_names);
     follow_carry(statement, &links);
   }
+  links.opened_scopes = (int)depth;
   return links;
 }
 

@@ -15,8 +15,9 @@ typedef struct {
 // What a statement needs from, or leaves to, the statements around it.
 typedef struct {
   bool takes_carry, leaves_carry, uses_carry;
-  GPtrArray *open_registers; // PtxVariable: declared in a scope that outlasts the statement.
-  GPtrArray *free_names;     // Used, but not declared here.
+  int closed_scopes, opened_scopes; // Of braces that have no partner in the statement.
+  GPtrArray *open_registers;        // PtxVariable: declared in a scope that outlasts the statement.
+  GPtrArray *free_names;            // Used, but not declared here.
 } AsmLinks;
 
 // The lists point into `code`, and the caller frees them with asm_links_clear().
