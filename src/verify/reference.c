@@ -104,6 +104,11 @@ Reference *reference_read(const char *path, GError **error) {
   char *text;
   size_t size;
   if (!g_file_get_contents(path, &text, &size, error)) return NULL;
+  // PowerShell redirects output as UTF-16.
+  if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff")) {
+    g_autofree char *wide = text;
+    if (!(text = g_convert(wide, size, "UTF-8", "UTF-16", NULL, &size, error))) return NULL;
+  }
   g_autoptr(GBytes) file = g_bytes_new_take(text, size);
   g_autoptr(Reference) reference = g_new0(Reference, 1);
   reference->name = g_strdup(path);

@@ -99,7 +99,7 @@ class Projects(VerifyTest):
 
     def test_mismatch_names_the_first_value(self):
         self.host_project("app", 'puts("a 1.0000001\\nb 7\\nc 9");')
-        self.write("app.expected", "a 1.0\nb 8\nc 10\n")
+        self.write("app.expected", "a 1.0\nb 8\nc 10\n".encode("utf-16"))
         result = self.verify("app", "--expect", ".", status=1)
         self.assertRegex(result["evidence"], 'line 2 .*"8" was expected and "7" printed')
 
