@@ -104,10 +104,24 @@ static int finish_one(const Invocation *invocation, const Outcome *outcome) {
   return cli_finish(invocation, report);
 }
 
+// Projects that share a header each report what is wrong with it.
+static void drop_repeats(Report *report, GHashTable *seen) {
+  for (unsigned i = 0; i < report->findings->len;) {
+    const Finding *finding = report->findings->pdata[i];
+    char *key =
+        g_strdup_printf("%s:%u:%s", finding->place.file, finding->place.line, finding->message);
+    if (g_hash_table_add(seen, key))
+      i++;
+    else
+      g_ptr_array_remove_index(report->findings, i);
+  }
+}
+
 static int finish_many(const Invocation *invocation, const Outcome *outcomes, unsigned count) {
   g_autoptr(Report) report = report_new("verify");
   Section *table =
       report_table(report, "results", "Results", "Path,Verdict,Errors,Seconds,Evidence");
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   unsigned totals[VERDICT_NO_BUILD + 1] = {0}, untried = 0;
   for (const Outcome *outcome = outcomes; outcome < outcomes + count; outcome++) {
     if (outcome->error)
@@ -118,6 +132,7 @@ static int finish_many(const Invocation *invocation, const Outcome *outcomes, un
                outcome->error ? "not tried" : verdict_name(outcome->verdict.kind),
                report_count(outcome->report, SEVERITY_ERROR), outcome->seconds,
                outcome->error ? outcome->error->message : outcome->verdict.evidence);
+    drop_repeats(outcome->report, seen);
     report_take_findings(report, outcome->report);
   }
   g_autoptr(GString) summary = g_string_new(NULL);

@@ -145,6 +145,20 @@ static void look_for_reliance_on_zeros(Job *job, const Build *build, const Refer
   job_add_evidence(job, " It does not fail when fresh device memory is zero.");
 }
 
+// A name with no equivalent stops the compiler wherever it is used. So if the port built and ran,
+// the name is in code that this configuration leaves out.
+static void excuse_unused_names(const Job *job) {
+  for (unsigned i = 0; job->verdict->kind < VERDICT_MISMATCH && i < job->report->findings->len;
+       i++) {
+    Finding *finding = job->report->findings->pdata[i];
+    if (finding->severity != SEVERITY_ERROR || !g_str_equal(finding->rule, "no-equivalent"))
+      continue;
+    g_autofree char *message = finding->message;
+    finding->message = g_strconcat(message, ", but this build does not use it", NULL);
+    finding->severity = SEVERITY_WARNING;
+  }
+}
+
 bool verify_path(const char *path, const VerifyOptions *options, Report *report, Verdict *verdict,
                  GError **error) {
   g_autoptr(Stage) stage = stage_new(path, options->flags, options->keep, error);
@@ -159,6 +173,7 @@ bool verify_path(const char *path, const VerifyOptions *options, Report *report,
   if (!trial) return false;
   judge_trial(&job, trial, reference);
   look_for_reliance_on_zeros(&job, &build, reference);
+  excuse_unused_names(&job);
   return true;
 }
 
