@@ -44,6 +44,7 @@ CMAKE = """\
 cmake_minimum_required(VERSION 3.21)
 project(sum LANGUAGES CXX CUDA)
 add_executable(sum sum.cu)
+target_compile_options(sum PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 enable_testing()
 add_test(NAME sum COMMAND sum)
 """
