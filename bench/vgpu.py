@@ -17,8 +17,11 @@ HOST_FLAGS = {"avx512": "avx512vl", "avx2": "avx2", "baseline": "sse2"}
 
 
 class Timing(NamedTuple):
+    """CPU seconds of the scalar code and of the kernel, and the kernel's wall seconds."""
+
     scalar: float
     device: float
+    wall: float
     instructions: int
 
 
@@ -42,8 +45,8 @@ def measure(program: Path, simd: str, threads: int, runs: int = RUNS) -> dict[st
     counts = re.findall(r"(\d+) wave instructions", result.stderr)[::runs]
     rows = (line.split() for line in result.stdout.splitlines())
     return {
-        name: Timing(float(scalar), float(device), int(count))
-        for (name, scalar, device), count in zip(rows, counts, strict=True)
+        name: Timing(float(scalar), float(device), float(wall), int(count))
+        for (name, scalar, device, wall), count in zip(rows, counts, strict=True)
     }
 
 
@@ -51,7 +54,7 @@ def print_table(simd: str, timings: dict[str, Timing]) -> None:
     print(f"{simd + ', one core':20}{'scalar C, ms':>14}{'virtual, ms':>14}{'ratio':>8}", end="")
     print(f"{'M wave instructions/s':>24}")
     varied = {name: timing for name, timing in timings.items() if name != MFMA}
-    for name, (scalar, device, instructions) in varied.items():
+    for name, (scalar, device, _, instructions) in varied.items():
         print(f"{name:20}{scalar * 1e3:14.1f}{device * 1e3:14.1f}{device / scalar:8.2f}", end="")
         print(f"{instructions / device / 1e6:24.0f}")
     ratio = statistics.geometric_mean(t.device / t.scalar for t in varied.values())
@@ -81,7 +84,7 @@ def main() -> None:
             print_table(simd, timings)
         if len(os.sched_getaffinity(0)) > 1:
             one, two = one_core[variants[0]], measure(program, variants[0], 2)
-            gains = [one[name].device / two[name].device for name in two]
+            gains = [one[name].wall / two[name].wall for name in two]
             print(f"two cores against one: {statistics.geometric_mean(gains):.2f} times", end="")
             print(f" (from {min(gains):.2f} to {max(gains):.2f})")
         seconds, kib = min(start_up(program) for _ in range(RUNS))

@@ -1,6 +1,6 @@
-// Times varied kernels beside the same algorithms in scalar C, and checks that they agree. Prints
-// "name scalar_seconds device_seconds" for each, the best of several runs. vgpu.py builds this with
-// the host's vectorisers off, and reads the output.
+// Times varied kernels beside the same algorithms in scalar C, and checks that they agree. For each
+// it prints the name, the CPU seconds of both, and the kernel's wall seconds: the best of several
+// runs. vgpu.py builds this with the host's vectorisers off, and reads the output.
 #include <hip/hip_runtime.h>
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <vector>
 
 #define SCALAR static __attribute__((noinline))
@@ -46,13 +47,19 @@ template <class T> struct Array {
   }
 };
 
-template <class Work> static double best_time(Work work) {
-  double best = INFINITY;
+struct Times {
+  double cpu = INFINITY, wall = INFINITY;
+};
+
+template <class Work> static Times best_times(Work work) {
+  Times best;
   for (int run = 0; run < runs; run++) {
     auto start = std::chrono::steady_clock::now();
+    std::clock_t cpu_start = std::clock();
     work();
-    best = std::min(
-        best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    std::chrono::duration<double> wall = std::chrono::steady_clock::now() - start;
+    best = {std::min(best.cpu, double(std::clock() - cpu_start) / CLOCKS_PER_SEC),
+            std::min(best.wall, wall.count())};
   }
   return best;
 }
@@ -61,15 +68,16 @@ template <class T, class Scalar, class Launch>
 static void compare(const char *name, Array<T> &result, Scalar scalar, Launch launch,
                     double tolerance = 0) {
   if (!strstr(name, only)) return;
-  double scalar_time = best_time(scalar), device_time = best_time([&] {
-                                            launch();
-                                            check(hipDeviceSynchronize());
-                                          });
+  Times on_host = best_times(scalar);
+  Times on_device = best_times([&] {
+    launch();
+    check(hipDeviceSynchronize());
+  });
   if (!result.agrees(tolerance)) {
     fprintf(stderr, "%s: the device and the host disagree\n", name);
     exit(1);
   }
-  printf("%s %.6f %.6f\n", name, scalar_time, device_time);
+  printf("%s %.6f %.6f %.6f\n", name, on_host.cpu, on_device.cpu, on_device.wall);
 }
 
 __device__ static int thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }

@@ -113,7 +113,7 @@ static void check_approximations() {
 __device__ static f32 round_to_f16(f32 x) { return f16(x); }
 
 // The host's own conversion may ignore the rounding mode.
-__host__ static f32 round_to_f16(f32 x) {
+__host__ inline f32 round_to_f16(f32 x) {
   int last_place = std::max(std::ilogb(x), -14) - 10;
   return f32(std::ldexp(std::nearbyint(std::ldexp(f64(x), -last_place)), last_place));
 }

@@ -101,9 +101,11 @@ def encodings():
             | f.some(2, 16, 0.8) | f.register(32) | f.register(57) | f.some(14, 39)),
         (0xD8000000, 17, 256, lambda: f.some(16, 0, 0.7) | f.some(1, 25) | f.register(32, 0.8)
             | f.register(40, 0.6) | f.register(48, 0.4) | f.register(56, 0.6)),
-        *[(0xDC000000 | segment << 14, 18, 112, lambda: f.some(14, 0) | f.some(2, 16)
-            | f.some(1, 25) | f.register(32) | f.register(40) | f.some(1, 55) | f.register(56)
-            | f.random.choice([0, f.register(48), 0x7F << 48])) for segment in range(3)],
+        *[(0xDC000000 | segment << 14, 18, 112, lambda: f.some(12, 0) | f.some(2, 12)
+            | f.some(2, 16) | f.some(1, 25) | f.register(32) | f.register(40, 0.4) | f.some(1, 55)
+            | f.register(56, 0.5) | f.random.choice([0, 0, f.register(48), 0x7F << 48]))
+            for segment in range(3)],
+        (0xD2890000, 16, 2, lambda: f.register(0) | f.source(32) | f.scalar(41, literal=False)),
         (0xE0000000, 18, 112, lambda: f.some(12, 0) | f.some(2, 12) | f.some(2, 14) | f.some(1, 16)
             | f.register(32) | f.register(40) | f.register(46) | f.some(1, 55)
             | f.scalar(56, literal=False)),
@@ -111,7 +113,8 @@ def encodings():
     ]  # fmt: skip
     for prefix, at, opcodes, fields in formats:
         for opcode in range(opcodes):
-            yield from (prefix + (opcode << at) | fields() for _ in range(60))
+            yield prefix + (opcode << at)
+            yield from (prefix + (opcode << at) | fields() for _ in range(48))
 
 
 def first_lines(words, *options):
@@ -326,7 +329,7 @@ class DecodeTest(unittest.TestCase):
                 wrong.setdefault(text.split()[0], f"{word:016x} {text}: {found}")
         self.assertFalse(wrong, "\n" + "\n".join(wrong.values()))
         self.assertGreater(len(known), 20000)
-        self.assertGreater(len({ours["name"] for ours in described if ours}), 1090)
+        self.assertGreater(len({ours["name"] for ours in described if ours}), 1140)
 
     def test_survives_any_bits(self):
         generator = random.Random(1)

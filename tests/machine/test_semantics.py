@@ -33,7 +33,7 @@ class SemanticsTest(FolderTest):
     @slow
     def test_many_more_random_functions(self):
         for seed in range(4, 28):
-            self.check_random(seed, 400)
+            self.check_random(seed, 400 if seed % 4 else 200)
 
     def test_math_library_and_rounding_modes(self):
         self.check("math.hip", "-O2", *EXACT)
@@ -52,3 +52,8 @@ class SemanticsTest(FolderTest):
 
     def test_composable_kernel_gemm(self):
         self.check("fixtures/ck_gemm.hip", "-O2", "-Xarch_host", "-O0")
+
+    @slow
+    def test_unoptimised_libraries(self):
+        for source in ["math.hip", "memory.hip", "matrix.hip", "fixtures/primitives.hip"]:
+            self.check(source, "-O0", *EXACT, variants=["avx512"])

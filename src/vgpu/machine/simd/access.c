@@ -68,6 +68,14 @@ INLINE bool steps_by(Chunk offsets, unsigned bits, uint32_t start, uint32_t stri
   return !(bits & ~chunk_equal(offsets, chunk_lane_numbers() * stride + start));
 }
 
+// Whether all lanes are active, and their offsets go up by `stride`.
+INLINE bool is_dense(const uint32_t *offsets, uint64_t lanes, uint32_t stride) {
+  if (lanes != ALL_LANES || offsets[1] - offsets[0] != stride) return false;
+  Chunk expected = chunk_lane_numbers() * stride + offsets[0], differences = {0};
+  FOR_EACH_CHUNK(at) differences |= chunk_load(offsets + at) ^ (expected + at * stride);
+  return chunk_equal(differences, (Chunk){0}) == CHUNK_FULL;
+}
+
 INLINE void load_chunk(Chunk *out, const char *origin, const uint32_t *offsets, uint32_t bias,
                        unsigned bits, int dwords) {
   int lane = first_lane(bits), bytes = 4 * dwords;
@@ -80,7 +88,9 @@ INLINE void load_chunk(Chunk *out, const char *origin, const uint32_t *offsets, 
     FOR_EACH_DWORD(i, dwords) out[i] = chunk_splat(elements[i]);
   } else if (steps_by(chunk, bits, first - 4 * lane, 4)) {
     // Wider elements overlap here, as when a stencil's neighbours are read at once.
-    FOR_EACH_DWORD(i, dwords) out[i] = chunk_load_some(bits, address + 4 * (i - lane));
+    FOR_EACH_DWORD(i, dwords)
+      out[i] = bits == CHUNK_FULL ? chunk_load(address + 4 * i)
+                                  : chunk_load_some(bits, address + 4 * (i - lane));
   } else if (dwords == 1) {
     out[0] = chunk_gather(bits, origin, chunk + bias);
   } else if (bits == CHUNK_FULL && steps_by(chunk, bits, first, bytes)) {
@@ -97,7 +107,9 @@ INLINE void store_chunk(const Row *data, int at, char *origin, const uint32_t *o
   int lane = first_lane(bits), bytes = 4 * dwords;
   char *address = origin + (int32_t)(offsets[lane] + bias);
   bool consecutive = steps_by(chunk_load(offsets), bits, offsets[lane] - bytes * lane, bytes);
-  if (dwords == 1 && consecutive) {
+  if (dwords == 1 && consecutive && bits == CHUNK_FULL) {
+    chunk_store(address, chunk_load(data[0] + at));
+  } else if (dwords == 1 && consecutive) {
     chunk_store_some(bits, address - 4 * lane, chunk_load(data[0] + at));
   } else if (dwords == 1) {
     FOR_EACH_LANE(i, bits) memcpy(origin + (int32_t)(offsets[i] + bias), &data[0][at + i], 4);
@@ -111,39 +123,52 @@ INLINE void store_chunk(const Row *data, int at, char *origin, const uint32_t *o
   }
 }
 
-#define DEFINE_DWORD_MOVERS(bits_each, dwords)                                                     \
-  static void load_b##bits_each(Row *data, char *origin, const uint32_t *offsets, uint32_t bias,   \
-                                uint64_t lanes) {                                                  \
-    for (int at = 0; at < MACHINE_LANES; at += CHUNK_LANES) {                                      \
-      unsigned bits = chunk_bits_of(lanes, at);                                                    \
-      Chunk loaded[4];                                                                             \
-      if (bits == CHUNK_FULL) {                                                                    \
-        load_chunk(loaded, origin, offsets + at, bias, CHUNK_FULL, dwords);                        \
-        FOR_EACH_DWORD(i, dwords) chunk_store(data[i] + at, loaded[i]);                            \
-      } else if (bits) {                                                                           \
-        load_chunk(loaded, origin, offsets + at, bias, bits, dwords);                              \
-        FOR_EACH_DWORD(i, dwords) chunk_merge(bits, data[i] + at, loaded[i]);                      \
-      }                                                                                            \
-    }                                                                                              \
-  }                                                                                                \
-  static void store_b##bits_each(Row *data, char *origin, const uint32_t *offsets, uint32_t bias,  \
-                                 uint64_t lanes) {                                                 \
-    for (int at = 0; at < MACHINE_LANES; at += CHUNK_LANES)                                        \
-      if (chunk_bits_of(lanes, at))                                                                \
-        store_chunk(data, at, origin, offsets + at, bias, chunk_bits_of(lanes, at), dwords);       \
+INLINE void load_dwords(Row *data, const char *origin, const uint32_t *offsets, uint32_t bias,
+                        uint64_t lanes, int dwords) {
+  if (dwords == 1 && is_dense(offsets, lanes, 4)) {
+    const char *from = origin + (int32_t)(offsets[0] + bias);
+    FOR_EACH_CHUNK(at) chunk_store(data[0] + at, chunk_load(from + 4 * at));
+    return;
+  }
+  for (int at = 0; at < MACHINE_LANES; at += CHUNK_LANES) {
+    unsigned bits = chunk_bits_of(lanes, at);
+    Chunk loaded[4];
+    if (bits == CHUNK_FULL) {
+      load_chunk(loaded, origin, offsets + at, bias, CHUNK_FULL, dwords);
+      FOR_EACH_DWORD(i, dwords) chunk_store(data[i] + at, loaded[i]);
+    } else if (bits) {
+      load_chunk(loaded, origin, offsets + at, bias, bits, dwords);
+      FOR_EACH_DWORD(i, dwords) chunk_merge(bits, data[i] + at, loaded[i]);
+    }
+  }
+}
+
+INLINE void store_dwords(const Row *data, char *origin, const uint32_t *offsets, uint32_t bias,
+                         uint64_t lanes, int dwords) {
+  if (dwords == 1 && is_dense(offsets, lanes, 4)) {
+    char *to = origin + (int32_t)(offsets[0] + bias);
+    FOR_EACH_CHUNK(at) chunk_store(to + 4 * at, chunk_load(data[0] + at));
+    return;
+  }
+  for (int at = 0; at < MACHINE_LANES; at += CHUNK_LANES)
+    if (chunk_bits_of(lanes, at))
+      store_chunk(data, at, origin, offsets + at, bias, chunk_bits_of(lanes, at), dwords);
+}
+
+#define DEFINE_DWORD_MOVER(name, move, dwords)                                                     \
+  static void name(Row *data, char *origin, const uint32_t *offsets, uint32_t bias,                \
+                   uint64_t lanes) {                                                               \
+    move(data, origin, offsets, bias, lanes, dwords);                                              \
   }
 
-DEFINE_DWORD_MOVERS(32, 1)
-DEFINE_DWORD_MOVERS(64, 2)
-DEFINE_DWORD_MOVERS(96, 3)
-DEFINE_DWORD_MOVERS(128, 4)
-
-INLINE bool is_dense(const uint32_t *offsets, uint64_t lanes, uint32_t stride) {
-  bool dense = lanes == ALL_LANES;
-  FOR_EACH_CHUNK(at)
-    dense &= steps_by(chunk_load(offsets + at), CHUNK_FULL, offsets[0] + at * stride, stride);
-  return dense;
-}
+DEFINE_DWORD_MOVER(load_b32, load_dwords, 1)
+DEFINE_DWORD_MOVER(load_b64, load_dwords, 2)
+DEFINE_DWORD_MOVER(load_b96, load_dwords, 3)
+DEFINE_DWORD_MOVER(load_b128, load_dwords, 4)
+DEFINE_DWORD_MOVER(store_b32, store_dwords, 1)
+DEFINE_DWORD_MOVER(store_b64, store_dwords, 2)
+DEFINE_DWORD_MOVER(store_b96, store_dwords, 3)
+DEFINE_DWORD_MOVER(store_b128, store_dwords, 4)
 
 // `move` is a statement that copies between `*memory` and `*lane_data`.
 #define DEFINE_NARROW_MOVER(name, Type, move)                                                      \
@@ -212,7 +237,7 @@ INLINE bool move_global(Wave *wave, const Op *op, uint64_t address, const uint32
   uint32_t first = offsets[first_lane(lanes)];
   uint32_t below = (uint32_t)MIN(address - range->start, MIN(first, reach));
   uint32_t above = (uint32_t)MIN(range->end - op->bytes - address, MIN(~first, reach));
-  if (lanes & ~row_within(offsets, first - below, below + above)) return false;
+  if (lanes != lanes_within(lanes, offsets, first - below, below + above)) return false;
   if (stores(op)) {
     if (range->read_only || core->watch_stores) return false;
     core->activity.changes++;
@@ -225,7 +250,7 @@ INLINE bool move_global(Wave *wave, const Op *op, uint64_t address, const uint32
 INLINE void move_lds(Wave *wave, const Op *op, const uint32_t *offsets, uint64_t lanes) {
   uint32_t bias = op->immediate;
   uint64_t inside =
-      wave->lds_bytes ? lanes & row_within(offsets, -bias, wave->lds_bytes - op->bytes) : 0;
+      wave->lds_bytes ? lanes_within(lanes, offsets, -bias, wave->lds_bytes - op->bytes) : 0;
   MOVES[op->variant](op_result(wave, op), wave->lds, offsets, bias, inside);
   if (inside != lanes) clear_lanes(wave, op, lanes & ~inside);
 }
@@ -234,7 +259,7 @@ INLINE void move_lds(Wave *wave, const Op *op, const uint32_t *offsets, uint64_t
 static bool move_scratch(Wave *wave, const Op *op, const uint32_t *offsets, uint32_t bias,
                          uint64_t lanes) {
   if (wave->scratch_bytes < op->bytes ||
-      lanes & ~row_within(offsets, -bias, wave->scratch_bytes - op->bytes))
+      lanes != lanes_within(lanes, offsets, -bias, wave->scratch_bytes - op->bytes))
     return false;
   alignas(64) Row interleaved;
   uint32_t alignment = MIN(op->bytes, 4) - 1;
@@ -278,7 +303,7 @@ INLINE bool move_by_pointers(Wave *wave, const Op *op, bool flat) {
   uint64_t lanes = wave_exec(wave);
   if (!lanes) return true;
   Pair first = read_Pair(pointers, first_lane(lanes));
-  if (lanes & ~row_within(pointers[1], first.high, 0)) return false;
+  if (lanes != lanes_within(lanes, pointers[1], first.high, 0)) return false;
   if (flat && first.high == PRIVATE_APERTURE)
     return move_scratch(wave, op, pointers[0], op->immediate, lanes);
   if (flat && first.high == SHARED_APERTURE) {
@@ -322,8 +347,8 @@ static bool move_buffer(Wave *wave, const Op *op) {
   if (swizzled || adds_lane || records < op->bytes) return false;
   alignas(64) Row offsets;
   FOR_EACH_CHUNK(at) chunk_store(offsets + at, chunk_load(vector + at) + (uint32_t)op->immediate);
-  uint64_t lanes = wave_exec(wave), inside = lanes & row_within(offsets, 0, records - op->bytes);
-  if (inside != lanes && inside != (lanes & row_within(offsets, 0, records - 1))) return false;
+  uint64_t lanes = wave_exec(wave), inside = lanes_within(lanes, offsets, 0, records - op->bytes);
+  if (inside != lanes && inside != lanes_within(lanes, offsets, 0, records - 1)) return false;
   uint64_t address = (load_u64(resource) & 0xffffffffffff) + scalar_operand(wave, op, 2) +
                      offsets[first_lane(inside)];
   if (inside && !move_global(wave, op, address, offsets, inside)) return false;

@@ -155,6 +155,18 @@ INLINE void chunk_store_some(unsigned bits, void *address, Chunk chunk) {
   _mm256_maskstore_epi32(address, (__m256i)chunk_expand(bits), (__m256i)chunk);
 }
 
+// Gathers are slow, and most shuffles take a chunk's lanes from no more than two chunks.
+INLINE Chunk chunk_permute(const uint32_t *row, Chunk index) {
+  Chunk start = index & (MACHINE_LANES - CHUNK_LANES);
+  uint32_t first = start[0], last = start[CHUNK_LANES - 1];
+  if (chunk_signs((Chunk)((start == first) | (start == last))) != CHUNK_FULL)
+    return chunk_gather(CHUNK_FULL, (const char *)row, (index & 63) * 4);
+  return (Chunk)_mm256_blendv_ps(
+      _mm256_permutevar8x32_ps((__m256)chunk_load(row + last), (__m256i)index),
+      _mm256_permutevar8x32_ps((__m256)chunk_load(row + first), (__m256i)index),
+      (__m256)(start == first));
+}
+
 INLINE WideChunk chunk_multiply_evens(Chunk a, Chunk b) {
   return (WideChunk)_mm256_mul_epu32((__m256i)a, (__m256i)b);
 }
@@ -191,6 +203,10 @@ INLINE void chunk_store_some(unsigned bits, void *address, Chunk chunk) {
   FOR_EACH_LANE(lane, bits) memcpy((char *)address + 4 * lane, &(uint32_t){chunk[lane]}, 4);
 }
 
+INLINE Chunk chunk_permute(const uint32_t *row, Chunk index) {
+  return chunk_gather(CHUNK_FULL, (const char *)row, (index & 63) * 4);
+}
+
 INLINE WideChunk chunk_multiply_evens(Chunk a, Chunk b) {
   return (WideChunk)_mm_mul_epu32((__m128i)a, (__m128i)b);
 }
@@ -223,10 +239,6 @@ INLINE Chunk chunk_select(unsigned bits, Chunk yes, Chunk no) {
   return (yes & mask) | (no & ~mask);
 }
 
-INLINE Chunk chunk_permute(const uint32_t *row, Chunk index) {
-  return chunk_gather(CHUNK_FULL, (const char *)row, (index & 63) * 4);
-}
-
 #endif
 
 // Writes the lanes of `bits` in a register.
@@ -246,12 +258,18 @@ INLINE void chunk_merge(unsigned bits, uint32_t *lanes, Chunk chunk) {
     }                                                                                              \
   } while (0)
 
-// The lanes whose value, less `low`, is at most `span`.
-INLINE uint64_t row_within(const uint32_t *row, uint32_t low, uint32_t span) {
-  uint64_t lanes = 0;
+// Those of `lanes` whose value, less `low`, is at most `span`.
+INLINE uint64_t lanes_within(uint64_t lanes, const uint32_t *row, uint32_t low, uint32_t span) {
+  // Most often that is all of them, which is cheaper to see when there are many chunks.
+  if (CHUNK_LANES < 16) {
+    Chunk inside = ~(Chunk){0};
+    FOR_EACH_CHUNK(at) inside &= (Chunk)(chunk_load(row + at) - low <= span);
+    if (chunk_signs(inside) == CHUNK_FULL) return lanes;
+  }
+  uint64_t within = 0;
   FOR_EACH_CHUNK(at)
-    lanes |= (uint64_t)chunk_at_most(chunk_load(row + at) - low, chunk_splat(span)) << at;
-  return lanes;
+    within |= (uint64_t)chunk_at_most(chunk_load(row + at) - low, chunk_splat(span)) << at;
+  return lanes & within;
 }
 
 INLINE uint64_t row_signs(const uint32_t *row) {
