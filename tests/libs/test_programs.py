@@ -1,4 +1,4 @@
-"""Ports the programs in programs/ and runs them on the virtual GPU.
+"""Ports the programs in fixtures/programs/ and runs them on the virtual GPU.
 
 Each NAME.expected is what the original printed on an NVIDIA H200, whose chip is the H100's.
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 from support import needs_nvcc, run, slow, waveport
 from support.rocm import hipcc, rocm_path, run_on_vgpu
 
-PROGRAMS = Path(__file__).parent / "programs"
+PROGRAMS = Path(__file__).parent / "fixtures/programs"
 NAMES = sorted(path.stem for path in PROGRAMS.glob("*.expected"))
 FLAGS = ["-O2", "-std=c++17", "-Wall", "-Wextra", "-Wno-sign-compare", "-Werror"]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from support import FolderTest, report
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parent / "fixtures/hazards"
 RULES = {"spin-lock", "lane-wait", "divergent-barrier", "warp-per-wave", "shared-memory", "hotspot"}
 
 WAITS = """__global__ void relay() {
