@@ -51,6 +51,9 @@ template <class Self, class T, cuda::thread_scope S> class AtomicMembers {
   using Step = typename std::conditional<std::is_pointer<T>::value, ptrdiff_t, T>::type;
   static constexpr Order seq_cst = std::memory_order_seq_cst;
 
+  friend Self;
+  AtomicMembers() = default;
+
   __host__ __device__ T *place() const volatile {
     return const_cast<Self *>(static_cast<const volatile Self *>(this))->address();
   }

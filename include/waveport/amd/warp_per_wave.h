@@ -48,16 +48,41 @@ constexpr unsigned spread_limit(unsigned threads, unsigned = 0, unsigned = 0) {
   return block_limit(threads * (WAVEPORT_WAVE_SIZE / warp_size));
 }
 
-// What threadIdx and blockDim stand for. Like CUDA's, it converts to either type.
-struct SpreadIndex : dim3 {
-  __device__ SpreadIndex(dim3 index) : dim3(index) {}
-  __device__ operator uint3() const { return {x, y, z}; }
+// What threadIdx and blockDim stand for. It has no storage: each member calls `Read`.
+template <dim3 (*Read)()> struct SpreadIndex {
+  static WAVEPORT_DEVICE unsigned get_x() { return Read().x; }
+  static WAVEPORT_DEVICE unsigned get_y() { return Read().y; }
+  static WAVEPORT_DEVICE unsigned get_z() { return Read().z; }
+  __declspec(property(get = get_x)) unsigned x;
+  __declspec(property(get = get_y)) unsigned y;
+  __declspec(property(get = get_z)) unsigned z;
+  WAVEPORT_DEVICE operator dim3() const { return Read(); }
+  WAVEPORT_DEVICE operator uint3() const { return {x, y, z}; }
 };
 
 } // namespace waveport
 
-#define threadIdx (waveport::SpreadIndex(waveport::thread_index()))
-#define blockDim (waveport::SpreadIndex(waveport::block_dim()))
+#define WAVEPORT_INDICES(Thread, Block)                                                            \
+  extern const __device__ __attribute__((weak)) Thread waveport_threadIdx;                         \
+  extern const __device__ __attribute__((weak)) Block waveport_blockDim;
+
+WAVEPORT_INDICES(waveport::SpreadIndex<waveport::thread_index>,
+                 waveport::SpreadIndex<waveport::block_dim>)
+
+// These libraries launch kernels of their own, with blocks that are not doubled.
+namespace rocprim {
+WAVEPORT_INDICES(__hip_builtin_threadIdx_t, __hip_builtin_blockDim_t)
+}
+namespace hipcub {
+WAVEPORT_INDICES(__hip_builtin_threadIdx_t, __hip_builtin_blockDim_t)
+}
+namespace thrust {
+WAVEPORT_INDICES(__hip_builtin_threadIdx_t, __hip_builtin_blockDim_t)
+}
+#undef WAVEPORT_INDICES
+
+#define threadIdx waveport_threadIdx
+#define blockDim waveport_blockDim
 
 #undef __launch_bounds__
 #undef WAVEPORT_LAUNCH_BOUNDS
