@@ -128,6 +128,7 @@ public:
   constexpr span(T *first, T *last) : start(first), count(last - first) {}
   template <size_t N> constexpr span(T (&elements)[N]) : start(elements), count(N) {}
   template <class Range, class = decltype(static_cast<T *>(::std::declval<Range &>().data()))>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): for a span, it makes the same copy.
   constexpr span(Range &&range) : start(range.data()), count(range.size()) {}
 
   constexpr T *data() const { return start; }

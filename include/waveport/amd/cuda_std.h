@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <hip/hip_runtime.h>
 #include <limits>
 #include <type_traits>
@@ -70,6 +71,20 @@ template <class T, class U = T> constexpr T exchange(T &object, U &&value) {
 template <class T, class U, class = typename ::std::enable_if<::std::is_same<T, U>::value>::type>
 constexpr void swap(T &a, U &b) noexcept {
   b = cuda::std::exchange(a, ::std::move(b));
+}
+
+// These names gain their device overloads only after <cstring> has taken them into std.
+using ::memcpy;
+using ::memset;
+
+template <class Iterator, class T, class Add>
+constexpr T accumulate(Iterator first, Iterator last, T sum, Add add) {
+  for (; first != last; ++first) sum = add(sum, *first);
+  return sum;
+}
+template <class Iterator, class T> constexpr T accumulate(Iterator first, Iterator last, T sum) {
+  for (; first != last; ++first) sum = sum + *first;
+  return sum;
 }
 
 struct identity {

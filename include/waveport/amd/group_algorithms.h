@@ -26,7 +26,11 @@ WAVEPORT_OPERATOR(bit_xor, fetch_xor, a ^ b)
 } // namespace cooperative_groups
 
 namespace waveport {
-namespace groups {
+// Apart from the tiles, so that a program's unqualified calls find none of these functions.
+namespace collectives {
+
+using groups::LaneTile;
+using groups::WarpTile;
 
 template <unsigned Size, class T, class Op> WAVEPORT_DEVICE T reduce_lanes(T value, Op &op) {
 #pragma unroll
@@ -93,7 +97,7 @@ WAVEPORT_DEVICE T total(const WarpTile<Size> &tile, T value, Op &op) {
 template <class T, class Op>
 WAVEPORT_DEVICE T total(const cooperative_groups::coalesced_group &group, T value, Op &op) {
   if (group.get_mask() == full_mask) return reduce_lanes<warp_size>(value, op);
-  return shuffle(scan(group, value, op).through, 31 - __builtin_clz(group.get_mask()));
+  return shuffle(collectives::scan(group, value, op).through, 31 - __builtin_clz(group.get_mask()));
 }
 
 // Applies `op` to an atomic object, and returns what it held.
@@ -110,8 +114,8 @@ WAVEPORT_DEVICE T update(Atomic &to, T value, Op &op, long) {
 
 template <class Group, class Atomic, class T, class Op>
 WAVEPORT_DEVICE Prefix<T> scan_update(const Group &group, Atomic &to, T value, Op &op) {
-  const Prefix<T> prefix = scan(group, value, op);
-  if (group.thread_rank() == group.size() - 1) value = update(to, prefix.through, op, 0);
+  const Prefix<T> prefix = collectives::scan(group, value, op);
+  if (group.thread_rank() == group.size() - 1) value = collectives::update(to, prefix.through, op, 0);
   const T start = group.shfl(value, group.size() - 1);
   return {op(start, prefix.through), group.thread_rank() == 0 ? start : op(start, prefix.before)};
 }
@@ -121,47 +125,47 @@ template <class Atomic, class T> WAVEPORT_DEVICE void store(Atomic &to, T value)
   to.store(value, std::memory_order_relaxed);
 }
 
-} // namespace groups
+} // namespace collectives
 } // namespace waveport
 
 namespace cooperative_groups {
 
 template <class Group, class T, class Op>
 WAVEPORT_DEVICE T reduce(const Group &group, T value, Op op) {
-  return waveport::groups::total(group, value, op);
+  return waveport::collectives::total(group, value, op);
 }
 
 template <class Group, class Atomic, class T, class Op>
 WAVEPORT_DEVICE void reduce_update_async(const Group &group, Atomic &&to, T value, Op op) {
-  value = waveport::groups::total(group, value, op);
-  if (group.thread_rank() == 0) waveport::groups::update(to, value, op, 0);
+  value = waveport::collectives::total(group, value, op);
+  if (group.thread_rank() == 0) waveport::collectives::update(to, value, op, 0);
 }
 
 template <class Group, class Place, class T, class Op>
 WAVEPORT_DEVICE void reduce_store_async(const Group &group, Place &&to, T value, Op op) {
-  value = waveport::groups::total(group, value, op);
-  if (group.thread_rank() == 0) waveport::groups::store(to, value);
+  value = waveport::collectives::total(group, value, op);
+  if (group.thread_rank() == 0) waveport::collectives::store(to, value);
 }
 
 template <class Group, class T, class Op = plus<T>>
 WAVEPORT_DEVICE T inclusive_scan(const Group &group, T value, Op op = Op()) {
-  return waveport::groups::scan(group, value, op).through;
+  return waveport::collectives::scan(group, value, op).through;
 }
 
 template <class Group, class T, class Op = plus<T>>
 WAVEPORT_DEVICE T exclusive_scan(const Group &group, T value, Op op = Op()) {
-  const T before = waveport::groups::scan(group, value, op).before;
+  const T before = waveport::collectives::scan(group, value, op).before;
   return group.thread_rank() == 0 ? T() : before;
 }
 
 template <class Group, class Atomic, class T, class Op = plus<T>>
 WAVEPORT_DEVICE T inclusive_scan_update(const Group &group, Atomic &&to, T value, Op op = Op()) {
-  return waveport::groups::scan_update(group, to, value, op).through;
+  return waveport::collectives::scan_update(group, to, value, op).through;
 }
 
 template <class Group, class Atomic, class T, class Op = plus<T>>
 WAVEPORT_DEVICE T exclusive_scan_update(const Group &group, Atomic &&to, T value, Op op = Op()) {
-  return waveport::groups::scan_update(group, to, value, op).before;
+  return waveport::collectives::scan_update(group, to, value, op).before;
 }
 
 } // namespace cooperative_groups

@@ -63,6 +63,8 @@ template <> struct Element<narrow::s4> : ElementOf<Integer<4, true>, int, 8> {};
 template <> struct Element<narrow::u4> : ElementOf<Integer<4, false>, unsigned, 8> {};
 template <> struct Element<narrow::b1> : ElementOf<Popcount<true>, unsigned, 32> {};
 
+// Alone in its namespace, so that a program's unqualified calls find none of the functions here.
+namespace storage {
 template <class T, class Storage, int Count, int Packed = 1>
 struct alignas(4) alignas(Storage) Fragment {
   using element_type = T;
@@ -70,6 +72,8 @@ struct alignas(4) alignas(Storage) Fragment {
   enum { num_elements = Count * Packed, num_storage_elements = Count };
   Storage x[Count];
 };
+} // namespace storage
+using storage::Fragment;
 
 template <Side S, int M, int N, int K, class T> struct OperandShape {
   using Format = typename Element<T>::Format;
@@ -123,14 +127,19 @@ WAVEPORT_DEVICE void each_sum(unsigned stride, nvcuda::wmma::layout_t order, Vis
   }
 }
 
+// A program may have turned off __half's conversions.
+template <class T> WAVEPORT_DEVICE T widen(T value) { return value; }
+WAVEPORT_DEVICE float widen(__half value) { return bit_cast<_Float16>(value); }
+
 // Rounds a sum to an accumulator's type. `clamp` is CUDA's satf, and `rest` is what was left out of
 // the sum so that an integer overflow could be seen.
 WAVEPORT_DEVICE void finish(int &to, unsigned sum, int rest, bool clamp) {
   to = clamp ? __builtin_elementwise_add_sat(static_cast<int>(sum), rest) : static_cast<int>(sum);
 }
-template <class T, class Sum, class Rest> WAVEPORT_DEVICE void finish(T &to, Sum sum, Rest, bool) {
-  to = static_cast<T>(sum);
+template <class Rest> WAVEPORT_DEVICE void finish(__half &to, float sum, Rest, bool) {
+  to = bit_cast<__half>(static_cast<_Float16>(sum));
 }
+template <class T, class Rest> WAVEPORT_DEVICE void finish(T &to, T sum, Rest, bool) { to = sum; }
 
 template <class Format, int M, int N, int K, class T, class D, class A, class B, class C>
 WAVEPORT_DEVICE void multiply(D &d, const A &a, const B &b, const C &c, bool clamp) {
@@ -138,11 +147,12 @@ WAVEPORT_DEVICE void multiply(D &d, const A &a, const B &b, const C &c, bool cla
   typename P::C sums;
 #pragma unroll
   for (int e = 0; e < C::num_elements; e++)
-    sums[e] = clamp ? 0 : static_cast<typename Format::Sum>(c.x[e]);
+    sums[e] = clamp ? 0 : static_cast<typename Format::Sum>(wmma::widen(c.x[e]));
   sums = P::compute(OperandShape<side_a, M, N, K, T>::registers(a),
                     OperandShape<side_b, M, N, K, T>::registers(b), sums);
 #pragma unroll
-  for (int e = 0; e < D::num_elements; e++) finish(d.x[e], sums[e], c.x[e], clamp);
+  for (int e = 0; e < D::num_elements; e++) 
+    wmma::finish(d.x[e], static_cast<typename Format::Sum>(sums[e]), c.x[e], clamp);
 }
 
 template <class Use> constexpr Side side_of() {

@@ -153,6 +153,6 @@ Access access_at(Frame *frame, const Token *token) {
   // Doing one of these twice with a constant is the same as doing it once.
   if (access.kind == ACCESS_UPDATE && operand.known &&
       token_in(token, "atomicAnd atomicMax atomicMin"))
-    access.kind = ACCESS_SET, access.operand = (Span){0};
+    return (Access){.kind = ACCESS_SET, .place = access.place};
   return access;
 }

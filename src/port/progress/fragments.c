@@ -10,8 +10,10 @@ static GHashTable *find_fragments(const Program *program) {
        type++) {
     const Token *close = token_is(type + 1, "<") ? token_match_angle(type + 1) : NULL;
     const Token *use = g_hash_table_lookup(uses, type);
-    if (close && token_is(type, "fragment"))
-      use = span_find_in((Span){type, close}, "matrix_a matrix_b accumulator") ?: type;
+    if (close && token_is(type, "fragment")) {
+      use = span_find_in((Span){type, close}, "matrix_a matrix_b accumulator");
+      if (!use) use = type; // A template's parameter.
+    }
     if (!use) continue;
     const Token *start = token_statement_begin(type), *name = (close ? close : type) + 1;
     if (token_is(start, "using")) g_hash_table_insert(uses, (void *)(start + 1), (void *)use);

@@ -30,7 +30,9 @@ static const Event *find_release(const Trace *trace, unsigned at) {
     if (event->kind == EVENT_ACQUIRE && held++ <= 0) break;
     bool hands_on =
         acquire->value.known && event->value.known && acquire->value.number != event->value.number;
-    if (event->kind == EVENT_WRITE && !hands_on) release = event, held--;
+    if (event->kind != EVENT_WRITE || hands_on) continue;
+    release = event;
+    held--;
   }
   return release;
 }

@@ -98,8 +98,8 @@ static const Macro *usable_macro(const Expander *expander, const Token *name) {
 }
 
 static void expand(Expander *expander, const GArray *words, GArray *out) {
-  for (unsigned i = 0; i < words->len && expander->budget;
-       i++, expander->budget -= !!expander->budget) {
+  for (unsigned i = 0; i < words->len && expander->budget; i++) {
+    expander->budget--;
     const Word *word = word_at(words, i);
     const Macro *macro = usable_macro(expander, word->token);
     unsigned bounds[MAX_MACRO_ARGUMENTS + 1];
@@ -208,7 +208,8 @@ static void index_volatile_names(Program *program) {
     const Function *function = function_at(program->functions, token);
     if (function && token > function->body) continue;
     for (const Token *name = token + 1; name->kind != TOKEN_END && !token_in(name, "; ) { (");
-         name = token_is(name, "<") ? (token_match_angle(name) ?: name) + 1 : token_skip(name)) {
+         name = token_skip(name)) {
+      if (token_is(name, "<") && token_match_angle(name)) name = token_match_angle(name);
       if (name->kind != TOKEN_NAME || !token_in(name + 1, ", ; [ = ) {")) continue;
       g_hash_table_add(program->volatile_names, (void *)name);
       if (token_parent(token) && !token_is(token_parent(token), "{")) break;

@@ -209,7 +209,10 @@ const Token *spin_classify(Frame *frame, const Statement *loop, Event *event) {
   if (event->kind == EVENT_WAIT) {
     if (ends_itself(&spin)) return NULL;
     const Token *ticket = find_ticket(&spin);
-    if (ticket) event->kind = EVENT_ACQUIRE, event->start = ticket;
+    if (ticket) {
+      event->kind = EVENT_ACQUIRE;
+      event->start = ticket;
+    }
   }
   return spin.polled;
 }
