@@ -115,7 +115,8 @@ WAVEPORT_DEVICE T update(Atomic &to, T value, Op &op, long) {
 template <class Group, class Atomic, class T, class Op>
 WAVEPORT_DEVICE Prefix<T> scan_update(const Group &group, Atomic &to, T value, Op &op) {
   const Prefix<T> prefix = collectives::scan(group, value, op);
-  if (group.thread_rank() == group.size() - 1) value = collectives::update(to, prefix.through, op, 0);
+  if (group.thread_rank() == group.size() - 1)
+    value = collectives::update(to, prefix.through, op, 0);
   const T start = group.shfl(value, group.size() - 1);
   return {op(start, prefix.through), group.thread_rank() == 0 ? start : op(start, prefix.before)};
 }

@@ -151,7 +151,7 @@ WAVEPORT_DEVICE void multiply(D &d, const A &a, const B &b, const C &c, bool cla
   sums = P::compute(OperandShape<side_a, M, N, K, T>::registers(a),
                     OperandShape<side_b, M, N, K, T>::registers(b), sums);
 #pragma unroll
-  for (int e = 0; e < D::num_elements; e++) 
+  for (int e = 0; e < D::num_elements; e++)
     wmma::finish(d.x[e], static_cast<typename Format::Sum>(sums[e]), c.x[e], clamp);
 }
 

@@ -58,7 +58,7 @@ static Access call_access(AccessKind kind, const Token *name, bool is_method) {
 static Access asm_access(AccessKind kind, const Token *text) {
   const Token *open = token_parent(text);
   const Token *address = open ? span_find(token_inside(open), "\"l\"") : NULL;
-  if (!address) return (Access){ACCESS_NONE};
+  if (!address) return (Access){.kind = ACCESS_NONE};
   const Token *next = token_skip(address + 1);
   Access access = {.kind = kind, .place = token_inside(address + 1)};
   if (kind == ACCESS_COMPARE && token_is(next, ",")) access.expected = token_inside(next + 2);
@@ -108,7 +108,7 @@ static Access plain_access(Frame *frame, const Token *token) {
       if (assignment.declares ||
           (local->declares && !frame_object(frame, place).in_shared_memory &&
            !token_is(local->name - 1, "&") && !access_is_volatile(frame, place.begin)))
-        return (Access){ACCESS_NONE};
+        return (Access){.kind = ACCESS_NONE};
     }
     return (Access){ACCESS_WRITE, place, .operand = operand};
   }
@@ -118,7 +118,7 @@ static Access plain_access(Frame *frame, const Token *token) {
     const Token *end = token + 1;
     while (token_is(end, "[")) end = token_skip(end);
     if (token_in(end, ". ->") && end[1].kind == TOKEN_NAME) {
-      if (token_is(end + 2, "(")) return (Access){ACCESS_NONE};
+      if (token_is(end + 2, "(")) return (Access){.kind = ACCESS_NONE};
       end += 2;
     }
     place = operand_before(end);

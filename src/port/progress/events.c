@@ -48,12 +48,12 @@ static Guard *guard_new(const Walk *walk, const Statement *branch, bool taken) {
 static void walk_statement(Walk walk, const Statement *statement);
 
 static void enter(Walk walk, const Function *function, const Token *call, const Token *arguments) {
+  Program *program = walk.frame->program;
   for (const Frame *frame = walk.frame; frame; frame = frame->caller)
     if (frame->function == function) return;
   if (function->kernel || ++walk.depth > TRACE_MAX_DEPTH ||
       walk.trace->frames->len > TRACE_MAX_CALLS)
     return;
-  Program *program = walk.frame->program;
   Frame *frame = program_allocate(program, sizeof *frame);
   *frame = (Frame){program, function, walk.frame, call, arguments, NULL};
   g_ptr_array_add(walk.trace->frames, frame);

@@ -3,6 +3,12 @@
 // every element is taken for that, and gets the portable path, which keeps NVIDIA's order.
 #include "port/progress/hazards.h"
 
+// The use that `fragment<...>` names, or for a template's parameter, a token that stands for it.
+static const Token *named_use(const Token *type, const Token *close) {
+  const Token *use = span_find_in((Span){type, close}, "matrix_a matrix_b accumulator");
+  return use ? use : type + 2;
+}
+
 // Maps each variable and alias of a fragment type to its use: matrix_a, matrix_b or accumulator.
 static GHashTable *find_fragments(const Program *program) {
   GHashTable *uses = g_hash_table_new(token_hash, token_hash_equal);
@@ -10,10 +16,7 @@ static GHashTable *find_fragments(const Program *program) {
        type++) {
     const Token *close = token_is(type + 1, "<") ? token_match_angle(type + 1) : NULL;
     const Token *use = g_hash_table_lookup(uses, type);
-    if (close && token_is(type, "fragment")) {
-      use = span_find_in((Span){type, close}, "matrix_a matrix_b accumulator");
-      if (!use) use = type; // A template's parameter.
-    }
+    if (close && token_is(type, "fragment")) use = named_use(type, close);
     if (!use) continue;
     const Token *start = token_statement_begin(type), *name = (close ? close : type) + 1;
     if (token_is(start, "using")) g_hash_table_insert(uses, (void *)(start + 1), (void *)use);

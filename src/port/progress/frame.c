@@ -163,7 +163,9 @@ unsigned frame_group_size(Frame *frame, const Token *name) {
                                         "binary_partition"))
     return 32;
   Span argument = local ? (Span){0} : frame_argument(frame, name);
-  return argument.end == argument.begin + 1 ? frame_group_size(frame->caller, argument.begin) : 0;
+  return argument.begin && argument.end == argument.begin + 1
+             ? frame_group_size(frame->caller, argument.begin)
+             : 0;
 }
 
 typedef struct {

@@ -181,10 +181,11 @@ void locks_port(Trace *trace, GArray *reasons) {
 
     Region region = critical_section(acquire, release);
     // Locks that are held together share one region.
-    if (pending.frame == region.frame && region.first->span.begin < pending.last->span.end) {
+    if (pending.last && pending.frame == region.frame &&
+        region.first->span.begin < pending.last->span.end) {
       Span a = region_span(pending), b = region_span(region);
       region = markable(cover(region.frame, MIN(a.begin, b.begin), MAX(a.end, b.end) - 1));
-      pending.frame = NULL;
+      pending = (Region){0};
     }
     if (!lanes_can_take_turns(trace, acquire, release, region)) {
       if (is_kernel) judge_shared_lock(acquire, reasons);

@@ -105,7 +105,8 @@ void shared_memory_check(Program *program) {
   }
   for (unsigned i = 0; i < program->functions->len; i++) {
     const Function *kernel = &g_array_index(program->functions, Function, i);
-    const Token *first = kernel->kernel ? span_find(token_inside(kernel->body), "__shared__") : NULL;
+    const Token *first =
+        kernel->kernel ? span_find(token_inside(kernel->body), "__shared__") : NULL;
     if (first && program_own_token(program, first))
       report_excess(program, first, static_bytes(program, kernel), false);
   }
