@@ -1,6 +1,6 @@
-// Lets the active lanes of a wave run some statements one after another. The loop's condition is
-// the same for every lane, so the compiler cannot move the statements out of it, as it does with
-// the usual `while (!done) if (try_lock()) ...`.
+// Lets the active lanes of a wave run some statements one after another. The compiler would move
+// the statements out of a plain loop, as it does with `while (!done) if (try_lock()) ...`, and run
+// them only when every lane had left it.
 #pragma once
 #ifdef __HIP__
 
@@ -24,8 +24,8 @@ struct Turn {
   WAVEPORT_HOST_DEVICE explicit operator bool() const {
     return wave_lane() == static_cast<unsigned>(__builtin_ctzll(waiting));
   }
-  // Every way out passes this barrier, which cannot be duplicated. So an unlock that is followed
-  // by a return or a break stays inside the loop, and is not put off until all turns are over.
+  // Lanes pass this barrier whether or not it was their turn, and however they leave. It cannot be
+  // duplicated, which keeps the statements inside the loop.
   WAVEPORT_HOST_DEVICE ~Turn() { sync_warp(); }
 #else
   WAVEPORT_HOST_DEVICE explicit operator bool() const { return true; }
@@ -44,7 +44,10 @@ struct Turn {
 
 #define WAVEPORT_ALL_LANES                                                                         \
   }                                                                                                \
-  if ((waveport_waiting &= waveport_waiting - 1) != 0) goto waveport_next_turn;                    \
+  else {                                                                                           \
+    waveport_waiting &= waveport_waiting - 1;                                                      \
+    goto waveport_next_turn;                                                                       \
+  }                                                                                                \
   }
 
 #endif
