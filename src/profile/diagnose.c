@@ -119,7 +119,9 @@ static void say_next(const Profile *profile, const Finding *best, bool incomplet
                "fusing or a narrower type, will speed it up.",
                longest->short_name, 100 * longest->metrics.dram_busy);
   } else if (incomplete || !bound) {
-    report_say(report, "Next: collect the missing metrics. These show no fault.");
+    report_say(report,
+               "Next: collect the missing metrics for %s, the longest kernel. These show no fault.",
+               longest->short_name);
   } else {
     report_say(report, "No fault found: %s is bound by %s.", longest->short_name, bound);
   }

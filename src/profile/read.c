@@ -6,9 +6,9 @@
 
 #include <string.h>
 
-static const char *const table_headings[] = {"Kernel Name", "Kernel_Name",     "KernelName",
-                                             "Agent_Type",  "Source_Agent_Id", "TotalDurationNs",
-                                             NULL};
+static const char *const table_headings[] = {
+    "Kernel Name",     "Kernel_Name",     "KernelName", "Agent_Type",
+    "Source_Agent_Id", "TotalDurationNs", "gpu_arch",   NULL};
 
 typedef struct {
   ExportKind kind; // 0 if it is not an export.
@@ -77,18 +77,24 @@ static bool read_file(Profile *profile, const char *path, bool required, GError 
   return read;
 }
 
-// rocprofv3 describes the device in a file beside each of its others: 238_agent_info.csv.
-static bool read_agent_beside(Profile *profile, const char *path, GError **error) {
-  g_autoptr(GRegex) ending =
-      g_regex_new("(counter_collection|kernel_trace|kernel_stats)\\.csv$", G_REGEX_RAW, 0, NULL);
-  g_autofree char *agent = g_regex_replace(ending, path, -1, 0, "agent_info.csv", 0, NULL);
-  return g_str_equal(agent, path) || !g_file_test(agent, G_FILE_TEST_EXISTS) ||
-         read_file(profile, agent, false, error);
+// AMD's profilers describe the device in a file beside the others.
+static bool read_device_beside(Profile *profile, const char *path, GError **error) {
+  static const char *const companions[][2] = {{"counter_collection.csv", "agent_info.csv"},
+                                              {"kernel_trace.csv", "agent_info.csv"},
+                                              {"kernel_stats.csv", "agent_info.csv"},
+                                              {"pmc_perf.csv", "sysinfo.csv"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(companions); i++) {
+    if (!g_str_has_suffix(path, companions[i][0])) continue;
+    g_autofree char *other = g_strdup_printf(
+        "%.*s%s", (int)(strlen(path) - strlen(companions[i][0])), path, companions[i][1]);
+    return !g_file_test(other, G_FILE_TEST_EXISTS) || read_file(profile, other, false, error);
+  }
+  return true;
 }
 
 static bool read_path(Profile *profile, const char *path, GError **error) {
   if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-    return read_file(profile, path, true, error) && read_agent_beside(profile, path, error);
+    return read_file(profile, path, true, error) && read_device_beside(profile, path, error);
   g_autoptr(FileTree) tree = file_tree_list(path, error);
   for (unsigned i = 0; tree && i < tree->entries->len; i++) {
     const FileEntry *entry = tree->entries->pdata[i];

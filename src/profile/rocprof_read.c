@@ -63,6 +63,17 @@ static void read_agent(Reader *reader) {
   device->hertz = number(reader, "Max_Engine_Clk_Fcompute") * 1e6;
 }
 
+// rocprof-compute's sysinfo.csv.
+static void read_system(Reader *reader) {
+  ProfileDevice *device = &reader->profile->device;
+  if (device->name) return;
+  device->name = g_strdup(text(reader, "gpu_model"));
+  device->arch = arch_find(text(reader, "gpu_arch"));
+  device->units = number(reader, "cu_per_gpu");
+  device->hertz = number(reader, "max_sclk") * 1e6;
+  device->bandwidth = number(reader, "hbm_bw") * 1e9;
+}
+
 static void read_copy(Reader *reader) {
   ProfileEvent event = event_of(reader);
   bool inward = strstr(text(reader, "Direction"), "TO_DEVICE");
@@ -96,7 +107,8 @@ static ProfileKernel *add_launch(Reader *reader, bool traced) {
       profile_kernel(reader->profile, text(reader, "Kernel_Name|KernelName"),
                      ceil(ratio(items, threads)), threads);
   kernel->flat &= !(width < threads);
-  counter_add(kernel, traced ? "traced seconds" : "counted seconds", event.end - event.start);
+  if (event.end > event.start)
+    counter_add(kernel, traced ? "traced seconds" : "counted seconds", event.end - event.start);
   for (size_t i = 0; i < G_N_ELEMENTS(resources); i++) {
     g_autofree char *name = g_strndup(resources[i], strcspn(resources[i], "|"));
     counter_add(kernel, name, number(reader, resources[i]));
@@ -169,6 +181,8 @@ bool rocprof_read(Profile *profile, const Sheet *sheet, GError **error) {
       read_wide_row(&reader);
     else if (column_of(&reader, "Agent_Type") >= 0)
       read_agent(&reader);
+    else if (column_of(&reader, "gpu_arch") >= 0)
+      read_system(&reader);
     else if (column_of(&reader, "Direction") >= 0)
       read_copy(&reader);
     else if (column_of(&reader, "Calls") >= 0)

@@ -177,7 +177,7 @@ static void examine_chains(Diagnosis *d, const GArray *events) {
     chain->saving += sum - longest;
   }
   for (unsigned i = 0; i < in_order->len; i++)
-    if (((Chain *)in_order->pdata[i])->saving >= 0.05 * d->total)
+    if (((Chain *)in_order->pdata[i])->saving > 0.05 * d->total)
       report_chain(d, in_order->pdata[i]);
 }
 

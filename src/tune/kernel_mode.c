@@ -20,7 +20,7 @@ typedef struct {
   bool ready;   // It has its buffers too.
 } State;
 
-enum { SHAPE_SIZE = 2 * EXPRESSION_PARTS + 1, SETUP_SECONDS = 900 };
+enum { SHAPE_SIZE = 2 * EXPRESSION_PARTS + 1, SETUP_SECONDS = 900, FILL_SECONDS = 60 };
 
 // Grid, block and dynamic shared memory.
 static bool shape_of(const Job *job, Point point, gint64 shape[SHAPE_SIZE + 2]) {
@@ -180,12 +180,11 @@ static bool prepare(Job *job, Candidate *outcome, GError **error) {
   if (!job->runner) return fail(error, "cannot use the GPU: %s", message_text(started, "detail"));
   state->ready = true;
   g_autoptr(json_t) reply = ask_runner(
-      job, json_pack("{ss ss so so sb sf}", "do", "prepare", "helpers", state->helpers->code,
-                     "arguments", arguments_buffers(state->arguments), "launch",
-                     launch_of(job, state->original), "cold",
-                     !job->spec->warm_cache && !job->estimated, "timeout",
-                     outcome == state->original && job->spec->timeout ? job->spec->timeout
-                                                                      : SETUP_SECONDS));
+      job,
+      json_pack("{ss ss so so sb sf}", "do", "prepare", "helpers", state->helpers->code,
+                "arguments", arguments_buffers(state->arguments), "launch",
+                launch_of(job, state->original), "cold", !job->spec->warm_cache && !job->estimated,
+                "timeout", job->spec->timeout ? job->spec->timeout + FILL_SECONDS : SETUP_SECONDS));
   if (outcome == state->original) candidate_read(outcome, reply);
   return outcome == state->original || g_str_equal(message_text(reply, "status"), "good") ||
          fail(error, "the original no longer runs: %s", message_text(reply, "detail"));

@@ -79,8 +79,9 @@ class RocprofTest(FolderTest):
         (kernel,) = report("profile", self.write("kernel_stats.csv", statistics))["kernels"]
         self.assertEqual((kernel["launches"], kernel["time_us"]), (4, 2))
         wide = "Kernel_Name,Grid_Size,Workgroup_Size,VALUUtilization,VALUBusy\na,65536,256,40,90\n"
-        result = report("profile", "--arch", "gfx90a", self.write("pmc_perf.csv", wide))
-        self.assertEqual(result["next"], "divergent-branch")
+        self.write("sysinfo.csv", "gpu_model,gpu_arch,cu_per_gpu\nMI200,gfx90a,104\n")
+        result = report("profile", self.write("pmc_perf.csv", wide))
+        self.assertEqual((result["arch"], result["next"]), ("gfx90a", "divergent-branch"))
 
     def test_a_bad_value_is_named(self):
         result = waveport("profile", self.counters([("VALUBusy", "high")]), status=2)
