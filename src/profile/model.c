@@ -19,9 +19,7 @@ static void counter_free(void *data) {
 
 static Counter *counter_named(ProfileKernel *kernel, const char *name) {
   Counter *counter = g_hash_table_lookup(kernel->counters, name);
-  if (!counter)
-    g_hash_table_insert(kernel->counters, (char *)g_intern_string(name),
-                        counter = g_new0(Counter, 1));
+  if (!counter) g_hash_table_insert(kernel->counters, g_strdup(name), counter = g_new0(Counter, 1));
   return counter;
 }
 
@@ -110,13 +108,13 @@ ProfileKernel *profile_kernel(Profile *profile, const char *name, double blocks,
   if (kernel) return kernel;
 
   kernel = g_new(ProfileKernel, 1);
-  *kernel = (ProfileKernel){.name = g_strdup(plain),
-                            .short_name = profile_short_name(plain),
-                            .blocks = blocks,
-                            .threads = threads,
-                            .flat = true,
-                            .counters =
-                                g_hash_table_new_full(g_str_hash, g_str_equal, NULL, counter_free)};
+  *kernel = (ProfileKernel){
+      .name = g_strdup(plain),
+      .short_name = profile_short_name(plain),
+      .blocks = blocks,
+      .threads = threads,
+      .flat = true,
+      .counters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, counter_free)};
   memset(&kernel->metrics, 0xff, sizeof kernel->metrics); // Every double is then a NaN.
   g_ptr_array_add(profile->kernels, kernel);
   g_hash_table_insert(profile->kernel_index, g_steal_pointer(&key), kernel);

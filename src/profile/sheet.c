@@ -45,7 +45,8 @@ static char heading_separator(const char *start, const char *const *headings) {
   g_strdelimit(line, "\"", ' ');
   for (const char *separator = ",;\t|"; *separator; separator++) {
     g_auto(GStrv) cells = g_strsplit(line, (char[]){*separator, 0}, -1);
-    for (char **cell = cells; g_strv_length(cells) > 2 && *cell; cell++)
+    if (g_strv_length(cells) < 3) continue;
+    for (char **cell = cells; *cell; cell++)
       for (const char *const *heading = headings; *heading; heading++)
         if (!g_ascii_strcasecmp(g_strstrip(*cell), *heading)) return *separator;
   }
