@@ -4,13 +4,23 @@
 
 #include "half.h"
 
+#ifdef __HIP__
 // HIP's header calls float2's constructor, which the plain type does not have.
-#ifdef __cplusplus
 #include "hip_vectors_begin.h"
 
 #include <hip/hip_bf16.h>
 
 #include "hip_vectors_end.h"
+#else
+#include "host_bfloat16.h"
+#endif
+
+#ifdef __cplusplus
+// Sources with a HIP branch of their own declare the first two there, and so keep them.
+using __nv_bfloat16 = __hip_bfloat16;
+using __nv_bfloat162 = __hip_bfloat162;
+using nv_bfloat16 = __hip_bfloat16;
+using nv_bfloat162 = __hip_bfloat162;
 #endif
 
 #ifdef __HIP__
@@ -25,9 +35,6 @@ template <> struct Narrow<__hip_bfloat16> {
   }
 };
 } // namespace waveport
-
-using nv_bfloat16 = __hip_bfloat16;
-using nv_bfloat162 = __hip_bfloat162;
 
 // HIP's types call these on the host. libgcc has them only from GCC 13.
 // The result is the low half of a float's register: returning __bf16 would call them again.

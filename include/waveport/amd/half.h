@@ -15,6 +15,11 @@
 #include <hip/hip_fp16.h>
 
 #ifdef __cplusplus
+// cuBLAS takes __half, where hipBLAS by default takes an integer.
+#ifndef HIPBLAS_USE_HIP_HALF
+#define HIPBLAS_USE_HIP_HALF
+#endif
+
 using __nv_half = __half;
 using __nv_half2 = __half2;
 using nv_half = __half;
