@@ -57,8 +57,21 @@ function(_hip_shell_words result)
   set(${result} "'${words}'" PARENT_SCOPE)
 endfunction()
 
-# Writes an nvcc for custom commands, and the packages that find_package finds in CUDA's place.
+# The toolkit's libraries. Those that ROCm lacks are here too, so that only their users fail.
+set(HIP_CUDA_LIBRARIES cuda cudart cublas cublasLt cufft cufftw curand cusolver cusparse nvrtc
+    nvToolsExt cudadevrt culibos nvJitLink nvidia-ml nvvm cupti nvjpeg nvptxcompiler cufile nppc
+    nppial nppicc nppidei nppif nppig nppim nppist nppisu nppitc npps)
+
+# Lays out what find_package, find_program, find_library and find_path look for in a CUDA toolkit.
+# Its nvcc works. The rest are empty files, which hip-launcher replaces with ROCm's.
 function(_hip_write_stand_ins folder)
+  set(files ${HIP_CUDA_LIBRARIES})
+  list(TRANSFORM files REPLACE ".+" "lib/lib\\0.so")
+  foreach(file IN LISTS files ITEMS include/cuda.h include/cuda_runtime.h include/cublas_v2.h
+                                    include/cuda_runtime_api.h include/crt/host_config.h)
+    file(CONFIGURE OUTPUT "${folder}/${file}" CONTENT "")
+  endforeach()
+  file(CREATE_LINK lib "${folder}/lib64" SYMBOLIC)
   list(JOIN CMAKE_HIP_ARCHITECTURES "," architectures)
   _hip_shell_words(launcher bash "${HIP_LAUNCHER_SCRIPT}" "--rocm=${ROCM_PATH}"
                    "--arch=${architectures}")
@@ -245,7 +258,7 @@ if(NOT _hip_started)
 endif()
 
 list(PREPEND CMAKE_MODULE_PATH "${HIP_STAND_INS}")
-list(PREPEND CMAKE_PROGRAM_PATH "${HIP_STAND_INS}/bin")
+list(PREPEND CMAKE_PREFIX_PATH "${HIP_STAND_INS}")
 set(CMAKE_CUDA_COMPILER "${HIP_STAND_INS}/bin/nvcc")
 set(CMAKE_CUDA_COMPILER_ID NVIDIA)
 set(CMAKE_CUDA_COMPILER_LOADED 1)
