@@ -2,7 +2,6 @@
 #
 #   HIP_ARCH    the GPUs to build for, as gfx942,gfx1100; by default this machine's, or gfx942
 #   ROCM_PATH   where ROCm is, if it is neither around hipcc nor in /opt/rocm
-#   HIP_FLAGS   more flags for each HIP compile
 #
 # Recipes have $(HIP_LAUNCHER) in front of each compiler. It is empty in the CUDA build.
 
