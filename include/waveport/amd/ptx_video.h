@@ -40,8 +40,9 @@ WAVEPORT_DEVICE Part negated(Part operand) {
 
 namespace detail {
 
-// Marks the operations that NVIDIA computes with a 32-bit addition.
-constexpr unsigned summed = own << 14;
+// Marks the operations whose unsigned .sat has no upper limit, and those whose result is cut to 32
+// bits before a second operation.
+constexpr unsigned unbounded = own << 14, cut = own << 15, summed = unbounded | cut;
 
 WAVEPORT_DEVICE unsigned suffix_width(const char *suffix) {
   return *suffix == 'b' ? 8 : *suffix == 'h' ? 16 : 32;
@@ -61,11 +62,11 @@ WAVEPORT_DEVICE unsigned finish_scalar(int64_t value, D c, const char *suffix) {
   const unsigned bits = suffix_width(suffix);
   if (Flags & sat && bits < 32)
     value = min<uint64_t>(value, low_bits<unsigned>(bits - is_signed<D>));
-  else if (Flags & sat && Flags & summed && !is_signed<D>)
-    value = max<int64_t>(value, 0);
+  else if (Flags & sat && Flags & unbounded && !is_signed<D>)
+    value = static_cast<unsigned>(max<int64_t>(value, 0));
   else if (Flags & sat)
     value = saturate<is_signed<D>>(value, bits);
-  if (Flags & summed) value = static_cast<int>(value);
+  if (Flags & cut) value = static_cast<int>(value);
   if (Flags & then_add) return value + c;
   if (Flags & then_min) return min<Sized<D, int64_t>>(value, c);
   if (Flags & then_max) return max<Sized<D, int64_t>>(value, c);
@@ -115,7 +116,7 @@ template <unsigned Flags> WAVEPORT_DEVICE unsigned shift_count(int64_t count) {
   template <class D, class A, class B, unsigned Flags = 0>                                         \
   WAVEPORT_DEVICE Reg<D> name(Part a, Part b, Reg<D> c = 0, const char *suffix = "") {             \
     const int64_t x = detail::scalar_part<A>(a), y = detail::scalar_part<B>(b);                    \
-    return detail::finish_scalar<D, Flags | kind>(expression, c.value, suffix);                    \
+    return detail::finish_scalar<D, Flags | (kind)>(expression, c.value, suffix);                    \
   }
 #define WAVEPORT_PTX_LANES(name, lanes, expression)                                                \
   template <class D, class A, class B, unsigned Flags = 0>                                         \
@@ -132,7 +133,7 @@ template <unsigned Flags> WAVEPORT_DEVICE unsigned shift_count(int64_t count) {
 
 WAVEPORT_PTX_VIDEO(vadd, detail::summed, x + y)
 WAVEPORT_PTX_VIDEO(vsub, detail::summed, x - y)
-WAVEPORT_PTX_VIDEO(vabsdiff, detail::summed, x < y ? y - x : x - y)
+WAVEPORT_PTX_VIDEO(vabsdiff, detail::unbounded, x < y ? y - x : x - y)
 WAVEPORT_PTX_VIDEO(vmin, 0, x < y ? x : y)
 WAVEPORT_PTX_VIDEO(vmax, 0, x < y ? y : x)
 WAVEPORT_PTX_VIDEO(vcompare, 0, detail::compare<Flags>(x, y))
@@ -145,6 +146,15 @@ WAVEPORT_PTX_SCALAR(vshr, 0, x >> detail::shift_count<Flags>(y))
 #undef WAVEPORT_PTX_SIMD
 #undef WAVEPORT_PTX_LANES
 #undef WAVEPORT_PTX_SCALAR
+
+template <class D, class A, class B, unsigned Flags = 0>
+WAVEPORT_DEVICE Reg<D> vshl_add(Part a, Part b, Reg<D> c) {
+  return vshl<D, A, B, Flags | then_add>(a, b, c);
+}
+template <class D, class A, class B, unsigned Flags = 0>
+WAVEPORT_DEVICE Reg<D> vshr_add(Part a, Part b, Reg<D> c) {
+  return vshr<D, A, B, Flags | then_add>(a, b, c);
+}
 
 // vset names no destination type.
 template <class A, class B, unsigned Flags, class... Ts>

@@ -138,7 +138,9 @@ static const AsmForm comparisons[] = {
 
 static const AsmForm videos[] = {
     {VIDEO_OPCODE, VIDEO, SECOND, "daa?a", NULL, ASM_VIDEO},
-    {"vshl|vshr", VIDEO, SECOND "clamp= wrap", "daa?a", NULL, ASM_VIDEO},
+    // With .min, .max or a merge, the GPU's shifts do not do what the manual says.
+    {"vshl|vshr", VIDEO, "sat clamp= wrap", "daa", NULL, ASM_VIDEO},
+    {"vshl|vshr.add", VIDEO, "sat clamp= wrap", "daaa", NULL, ASM_VIDEO},
     {"vmad", VIDEO, "sat po shr7 shr15", "daaa", NULL, ASM_VIDEO},
     {SIMD_OPCODE, VIDEO, SECOND, "daaa", NULL, ASM_VIDEO},
     {"vset|vset2|vset4", WORD " " WORD, COMPARE SECOND, "daa?a", NULL, ASM_VIDEO},

@@ -208,7 +208,7 @@ static void parse_text(Reader *reader, AsmArm *arm, const char *key, const char 
     reader->is_ptx |= is_ptx_code(reader, asm_text_function(text), arm) || strstr(ptx, ".pragma");
   } else {
     text->code = asm_refuse(ASM_REWRITE_ADVICE, "the PTX cannot be read: %s", error->message);
-    reader->is_ptx |= starts_like_ptx(ptx);
+    reader->is_ptx |= starts_like_ptx(ptx) && (may_be_device(reader) || strchr(ptx, ';'));
   }
 }
 

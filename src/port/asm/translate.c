@@ -189,6 +189,15 @@ static void bind_operands(AsmWriter *writer) {
 
 // Instructions
 
+// The destination's suffix, for a video instruction.
+static void write_merge(AsmWriter *writer, const char *suffix) {
+  const char *opcode = writer->instruction->name;
+  if (strcmp(suffix, "h1") == 0 && !strpbrk(opcode, "24"))
+    asm_fail(writer, ASM_REWRITE_ADVICE,
+             "%s into .h1 is not translated: NVIDIA's GPUs and the PTX manual disagree on it", opcode);
+  g_string_append_printf(writer->line, ", \"%s\"", suffix);
+}
+
 static void write_call(AsmWriter *writer, const AsmMatch *match) {
   const PtxOperand *operands = writer->instruction->operands;
   const AsmForm *form = match->form;
@@ -207,8 +216,7 @@ static void write_call(AsmWriter *writer, const AsmMatch *match) {
       asm_write_source(writer, &operands[i], addresses);
     addresses += operands[i].kind == PTX_ADDRESS;
   }
-  if (form->traits & ASM_VIDEO && operands->component)
-    g_string_append_printf(writer->line, ", \"%s\"", operands->component);
+  if (form->traits & ASM_VIDEO && operands->component) write_merge(writer, operands->component);
   g_string_append_c(writer->line, ')');
 }
 
