@@ -161,13 +161,20 @@ static const AsmWord *find_separator(AsmWords words, const char *separators) {
   return words.begin;
 }
 
+// nvcc does not need the comma between two operands.
+static const AsmWord *operand_end(AsmWords list) {
+  if (list.begin->token.kind == TOKEN_STRING && list.end - list.begin > 1 &&
+      token_is(&list.begin[1].token, "("))
+    return asm_word_skip(list.begin + 1, list.end);
+  return find_separator(list, ",");
+}
+
 static bool read_operands(Reader *reader, AsmWords list, bool is_output, GArray *operands) {
   while (list.begin < list.end) {
-    const AsmWord *comma = find_separator(list, ",");
-    if (comma == list.begin ||
-        !read_operand(reader, (AsmWords){list.begin, comma}, is_output, operands))
+    const AsmWord *end = operand_end(list);
+    if (end == list.begin || !read_operand(reader, (AsmWords){list.begin, end}, is_output, operands))
       return false;
-    list.begin = comma + (comma < list.end);
+    list.begin = end + (end < list.end && token_is(&end->token, ","));
   }
   return true;
 }
