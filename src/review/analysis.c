@@ -203,14 +203,21 @@ void analysis_free(Analysis *analysis) {
   g_free(analysis);
 }
 
+// An assumed grid is costed as a large one. This is for the grid as it was sampled.
+static double kernel_cycles(const Kernel *kernel) {
+  return demand_time(&kernel->demand) * shape_blocks(&kernel->shape) / kernel->demand.blocks;
+}
+
 double analysis_cycles(const Analysis *analysis) {
   double cycles = 0;
+  EACH(const HostLaunch, launch, analysis->launches) {
+    const Kernel *kernel = analysis_kernel_of(analysis, launch);
+    if (kernel) cycles += kernel_cycles(kernel) * launch->repeats;
+  }
   EACH(const Kernel, kernel, analysis->kernels) {
-    // An assumed grid is costed as a large one, so work is compared for the same number of threads.
-    double scale = shape_blocks(&kernel->shape) / kernel->demand.blocks;
-    if (kernel->launch || analysis->launches->len == 0)
-      cycles +=
-          demand_time(&kernel->demand) * scale * (kernel->launch ? kernel->launch->repeats : 1);
+    bool has_users = kernel->definition && code_mentions(analysis->code, kernel->definition->name)->len > 1;
+    if (kernel->launch ? analysis_kernel_of(analysis, kernel->launch) != kernel : has_users || analysis->launches->len == 0)
+      cycles += kernel_cycles(kernel);
   }
   return cycles;
 }

@@ -22,7 +22,7 @@ static const Rates rate_table[] = {
 };
 
 static const double block_start_cycles = 140, block_life_cycles = 600, memory_wait_cycles = 500;
-static const double dependent_issue_cycles = 3, barrier_wait_cycles = 30;
+static const double dependent_issue_cycles = 3, barrier_wait_cycles = 30, shared_pass_cycles = 2;
 static const double whole_store_cycles = 1.5, partial_store_cycles = 4.4; // For a sector.
 static const double serial_atomic_cycles = 3;
 // A grid that the source does not fix is taken to fill the GPU many times.
@@ -76,6 +76,7 @@ void demand_add_site(Demand *demand, const Site *site, double times) {
     cycles[RESOURCE_DOUBLES] = site->requests * MAX(rates->doubles, 2);
   if (site->kind == SITE_SPECIAL_FUNCTION) cycles[RESOURCE_SPECIAL_FUNCTIONS] = site->requests * 2;
   if (site->kind == SITE_SHUFFLE) cycles[RESOURCE_L1] = site->requests;
+  if (site->space == IN_SHARED) path += site->units * shared_pass_cycles;
   if (site->kind == SITE_BARRIER) path += site->requests * barrier_wait_cycles;
   if (site->kind >= SITE_LOAD) add_access(cycles, site, rates);
   cycles[RESOURCE_LATENCY] = path / MAX(__builtin_popcount(site->warps_seen), 1);

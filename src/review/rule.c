@@ -130,6 +130,19 @@ const char *site_buffer_name(const Site *site, const char *otherwise) {
   return site->buffer && site->buffer->name ? text_format("`%s`", site->buffer->name) : otherwise;
 }
 
+// AMD's machine code has no names for LDS, so there the nearest array before the column is taken.
+const Variable *site_shared_array(const Code *code, const Site *site) {
+  Span line = code_line(code, site->place);
+  const Variable *found = NULL;
+  EACH_TOKEN(token, line) {
+    const Variable *array = code_variable(code, token);
+    if (!array || !span_find(array->type, "__shared__")) continue;
+    if (site->buffer ? site->buffer->name == array->name : !found || code_place(code, token).column <= site->place.column)
+      found = array;
+  }
+  return found;
+}
+
 const Kernel *analysis_kernel_of(const Analysis *analysis, const HostLaunch *launch) {
   const Kernel *found = NULL;
   EACH(const Kernel, kernel, analysis->kernels)
@@ -154,6 +167,7 @@ static bool add_launch(const Token *token, const void *data) {
     if (!kernel) continue;
     bool is_deeper = !span_is_empty(launch->loop) && launch->loop.begin != search->loop.begin;
     search->load->launches++;
+    search->load->most_blocks = MAX(search->load->most_blocks, shape_blocks(&kernel->shape));
     search->load->cycles +=
         demand_time(&kernel->demand) * (is_deeper ? loop_trips(kernel->code, launch->loop) : 1);
     search->load->is_known &= !kernel->shape.grid_is_assumed;
@@ -167,15 +181,22 @@ LoopLoad analysis_loop_load(const Analysis *analysis, Span loop) {
   return load;
 }
 
-void analysis_each_launching_loop(Analysis *analysis,
-                                  void (*visit)(Analysis *analysis, Span loop, LoopLoad load)) {
-  EACH(const Function, function, analysis->code->functions)
-  EACH_TOKEN(token, function_body(function)) {
-    if (function->kernel || function->device || token->in_directive ||
-        !token_in(token, "for while do"))
-      continue;
-    Span loop = statement_at(token);
-    LoopLoad load = analysis_loop_load(analysis, loop);
-    if (load.launches > 0) visit(analysis, loop, load);
+// Works outwards from the launches: through the loops around each, then those around the calls of
+// its function, and so on.
+void analysis_each_launching_loop(Analysis *analysis, void (*visit)(Analysis *analysis, Span loop, LoopLoad load)) {
+  enum { MAX_PLACES = 1024 };
+  g_autoptr(GPtrArray) places = g_ptr_array_new();
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  EACH(const HostLaunch, launch, analysis->launches) g_ptr_array_add(places, (void *)launch->name);
+  for (unsigned i = 0; i < MIN(places->len, MAX_PLACES); i++) {
+    const Token *token = places->pdata[i];
+    const Function *function = code_function_at(analysis->code, token);
+    if (!function || token < function->body || function->kernel || function->device) continue;
+    for (Span loop = span_of(token); !span_is_empty(loop = loop_around(function_body(function), loop));) {
+      LoopLoad load = g_hash_table_add(seen, (void *)loop.begin) ? analysis_loop_load(analysis, loop) : (LoopLoad){0};
+      if (load.launches > 0) visit(analysis, loop, load);
+    }
+    if (g_hash_table_add(seen, (void *)function))
+      g_ptr_array_extend(places, (GPtrArray *)code_mentions(analysis->code, function->name), NULL, NULL);
   }
 }

@@ -91,13 +91,16 @@ bool kernel_uses_space(const Kernel *kernel, Space space);
 // "`name`" for the buffer that a site reaches, or else `otherwise`.
 const char *site_buffer_name(const Site *site, const char *otherwise);
 
+// The __shared__ array that a site subscripts on its own line, or NULL.
+const Variable *site_shared_array(const Code *code, const Site *site);
+
 // The kernel that a launch starts, or NULL.
 const Kernel *analysis_kernel_of(const Analysis *analysis, const HostLaunch *launch);
 
 // The GPU work in one iteration of a host loop, through the functions that it calls too.
 typedef struct {
   unsigned launches;
-  double cycles, trips;
+  double cycles, trips, most_blocks;
   bool is_known; // Every launch's grid is.
 } LoopLoad;
 

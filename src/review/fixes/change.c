@@ -130,8 +130,7 @@ const char *text_indented(const char *lines) {
 static bool is_taken(const Code *code, Span span, const char *name) {
   Token token = token_of(name);
   if (!span_is_empty(span)) return span_find(span, name) || code_macros_named(code, &token)->len;
-  EACH(const Source, source, code->sources) if (span_find(source->tokens, name)) return true;
-  return false;
+  return code_mentions(code, &token)->len > 0;
 }
 
 const char *change_fresh_name(const Change *change, Span span, const char *stem) {
@@ -172,9 +171,8 @@ GPtrArray *change_launches(Change *change, const Analysis *analysis, const Kerne
   EACH(HostLaunch, launch, analysis->launches)
   if (launch->kernel == kernel->definition) g_ptr_array_add(launches, launch);
   unsigned uses = 0;
-  EACH(const Source, source, analysis->code->sources) EACH_TOKEN(token, source->tokens) {
-    const Function *function =
-        token_names(token, kernel->name) ? code_function_at(analysis->code, token) : NULL;
+  EACH(const Token, token, code_mentions(analysis->code, kernel->definition->name)) {
+    const Function *function = code_function_at(analysis->code, token);
     uses += token_names(token, kernel->name) && !code_variable(analysis->code, token) &&
             (token->in_directive || (function && token > function->body));
   }

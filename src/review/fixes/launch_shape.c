@@ -4,12 +4,6 @@
 #include "review/host/elementwise.h"
 #include "review/host/query.h"
 
-static unsigned count_uses(const Code *code, const char *name) {
-  unsigned count = 0;
-  EACH(const Source, source, code->sources) count += span_count_name(source->tokens, name);
-  return count;
-}
-
 static Span definition_of(const Code *code, Span expression) {
   if (expression.end != expression.begin + 1) return (Span){0};
   const GPtrArray *macros = code_macros_named(code, expression.begin);
@@ -27,9 +21,9 @@ static bool redefine_constant(Change *change, const HostLaunch *launch, bool is_
   if (definition.end != definition.begin + 1 || definition.begin->kind != TOKEN_NUMBER)
     return false;
   const char *name = word_of(launch->block.begin);
-  if (span_is_empty(grid) || count_uses(code, word_of(launch->grid.begin)) != 2)
+  if (span_is_empty(grid) || code_mentions(code, launch->grid.begin)->len != 2)
     grid = launch->grid;
-  if (count_uses(code, name) != 2 + span_count_name(grid, name)) return false;
+  if (code_mentions(code, launch->block.begin)->len != 2 + span_count_name(grid, name)) return false;
   Value blocks =
       value_with(code, grid, (Binding[]){{name, value_integer(GOOD_BLOCK_THREADS)}, {0}});
   int64_t threads = (int64_t)launch->shape.grid[0] * launch->shape.block[0];
@@ -97,7 +91,11 @@ bool fix_enlarge_blocks(const Analysis *analysis, const Fault *fault, Change *ch
   if (!launches || span_find((Span){function->first, function->name}, "__launch_bounds__"))
     return false;
   bool is_plain = kernel_uses_only_global_indices(analysis->code, function);
-  if (!is_plain && !index_by_thread(analysis, kernel, change)) return false;
+  Elementwise form;
+  if (!is_plain && elementwise_read(analysis->code, function, &form) && !form.is_grid_stride)
+    change_replace(change, form.index->initializer, "(size_t)blockIdx.x * blockDim.x + threadIdx.x");
+  else if (!is_plain && !index_by_thread(analysis, kernel, change))
+    return false;
   EACH(const HostLaunch, launch, launches)
   if (!recut(change, launch, kernel, is_plain)) return false;
   return true;

@@ -11,6 +11,7 @@ typedef struct {
   const Variable *pointer;
   ElementUse use;
   unsigned size;
+  const char *start; // The address of the thread's first element.
   const char *run; // The array that holds the thread's elements.
 } Stream;
 
@@ -39,13 +40,30 @@ static unsigned find_streams(const Code *code, const Kernel *kernel, const Eleme
   return count;
 }
 
-static const char *copy_lines(const Stream *stream, const char *first, unsigned length,
-                              bool is_store) {
+// The subscript for the element `first`, without the variables that the work declares.
+static const char *subscript_text(const Code *code, const Elementwise *form, Span subscript, const char *first) {
+  g_autoptr(Change) copy = change_new(code);
+  EACH_TOKEN(token, subscript) {
+    const Variable *variable = code_variable(code, token);
+    if (variable == form->index)
+      change_replace(copy, span_of(token), "%s", first);
+    else if (variable && span_holds(form->work, variable->token) && variable->initializer.end <= subscript.begin)
+      change_replace(copy, span_of(token), "(%s)", subscript_text(code, form, variable->initializer, first));
+  }
+  return change_text(copy, subscript);
+}
+
+static const char *start_text(const Code *code, const Elementwise *form, const Stream *stream, const char *first) {
+  const char *name = stream->pointer->name;
+  if (form->has_rows)
+    return text_format("&%s[%s]", name, subscript_text(code, form, token_inside(elementwise_first_use(code, form, stream->pointer) + 1), first));
+  return text_format("&%s[%s%s]", name, first, stream->use.scale > 1 ? text_format(" * %u", stream->use.scale) : "");
+}
+
+static const char *copy_lines(const Stream *stream, unsigned length, bool is_store) {
   unsigned bytes = stream->size * stream->use.scale * length, piece = MIN(bytes & -bytes, WIDEST);
   const char *word = piece == 16 ? "uint4" : piece == 8 ? "uint2" : "unsigned", *lines = "";
-  const char *start =
-      text_format("%s + %s%s", stream->pointer->name, first,
-                  stream->use.scale > 1 ? text_format(" * %u", stream->use.scale) : "");
+  const char *start = stream->start;
   for (unsigned i = 0; i < bytes / piece; i++)
     lines = text_format(
         "%sreinterpret_cast<%s *>(%s)[%u] = reinterpret_cast<const %s *>(%s)[%u];\n", lines, word,
@@ -86,13 +104,14 @@ static const char *widened_work(Change *change, const Function *function, const 
   const char *k = change_fresh_name(change, whole, "k"), *loads = "", *stores = "", *addresses = "";
   for (Stream *stream = streams; stream < streams + count; stream++) {
     stream->run = change_fresh_name(change, whole, text_format("%s_run", stream->pointer->name));
+    stream->start = start_text(change->code, form, stream, first);
     loads = text_format("%salignas(16) %s %s[%u];\n%s", loads, variable_type_text(stream->pointer),
                         stream->run, length * stream->use.scale,
-                        stream->use.is_overwritten ? "" : copy_lines(stream, first, length, false));
+                        stream->use.is_overwritten ? "" : copy_lines(stream, length, false));
     if (stream->use.is_written)
-      stores = text_format("%s%s", stores, copy_lines(stream, first, length, true));
+      stores = text_format("%s%s", stores, copy_lines(stream, length, true));
     addresses =
-        text_format("%s%s(size_t)%s", addresses, *addresses ? " | " : "", stream->pointer->name);
+        text_format("%s%s(size_t)%s", addresses, *addresses ? " | " : "", stream->start);
   }
   const char *wide = text_format(
       "%s#pragma unroll\nfor (int %s = 0; %s < %u; %s++) {\n%s\n}\n%.*s", loads, k, k, length, k,
@@ -116,13 +135,14 @@ static bool shrink_grids(const Analysis *analysis, const Kernel *kernel, const E
   if (!launches) return false;
   EACH(const HostLaunch, launch, launches) {
     bool divides = launch->grid_is_fixed && launch->shape.grid[0] % length == 0;
-    if (launch->shape.grid[1] * launch->shape.grid[2] > 1 ||
-        (!divides && span_is_empty(form->bound)))
-      return false;
+    if (!divides && span_is_empty(form->bound)) return false;
     if (!divides && !elementwise_is_covered(analysis->code, form, launch))
       change_assume(change, "the grid of `%s` has a thread for each element", kernel->name);
     const char *grid = extent_text(analysis->code, launch->grid, 0);
-    change_replace(change, launch->grid, "(%s + %u) / %u", grid, length - 1, length);
+    grid = text_format("(%s + %u) / %u", grid, length - 1, length);
+    if (value_of(analysis->code, launch->grid).kind != VALUE_INTEGER)
+      grid = text_format("dim3(%s, %s, %s)", grid, extent_text(analysis->code, launch->grid, 1), extent_text(analysis->code, launch->grid, 2));
+    change_replace(change, launch->grid, "%s", grid);
   }
   return true;
 }
@@ -132,7 +152,7 @@ bool fix_widen_accesses(const Analysis *analysis, const Fault *fault, Change *ch
   const Function *function = kernel->definition;
   Elementwise form;
   Stream streams[MAX_STREAMS];
-  if (!elementwise_read(analysis->code, function, &form)) return false;
+  if (!elementwise_read(analysis->code, function, &form) && !elementwise_read_rows(analysis->code, function, &form)) return false;
   unsigned count = find_streams(analysis->code, kernel, &form, streams), length = WIDEST;
   bool writes = false;
   for (unsigned i = 0; i < count; i++) {

@@ -24,7 +24,7 @@ typedef struct {
   GPtrArray *functions; // Function
   Dialect dialect;
   GPtrArray *function_lists;                        // The rest is private.
-  GHashTable *macros, *variables, *functions_named; // Each maps a name to a GPtrArray.
+  GHashTable *macros, *variables, *functions_named, *mentions; // Each maps a name to a GPtrArray.
 } Code;
 
 // `flags` are the compiler's, of which -I and -D are read. It may be NULL.
@@ -41,6 +41,7 @@ const Function *code_function_at(const Code *code, const Token *token);
 // Each gives all that have the name, and never NULL.
 const GPtrArray *code_functions_named(const Code *code, const Token *name);
 const GPtrArray *code_macros_named(const Code *code, const Token *name);
+const GPtrArray *code_mentions(const Code *code, const Token *name); // Of Token.
 
 // The declaration that a name refers to, or NULL.
 const Variable *code_variable(const Code *code, const Token *name);

@@ -1,92 +1,123 @@
-// Declarations before the guard are either about the thread's index, which a fix writes anew, or
-// constants, which it copies.
+// What stands before the guard is either about the thread's index along x, which a fix writes anew,
+// or the same for all such threads, which it copies.
 #include "review/host/elementwise.h"
 
 #include "review/host/query.h"
 
-enum { MAX_STATEMENTS = 16, MAX_SCALE = 4 };
+enum { MAX_STATEMENTS = 16, MAX_SCALE = 4, MAX_DEPTH = 8 };
 
-static const Variable *first_declared(const Code *code, Span statement) {
-  EACH_TOKEN(token, statement) {
-    const Variable *variable = code_variable(code, token);
-    if (variable && variable->token == token)
-      return variable->statement.begin == statement.begin ? variable : NULL;
-  }
-  return NULL;
+typedef struct {
+  const Code *code;
+  const Function *kernel;
+  bool allows_rows;
+  Elementwise *form;
+} Reader;
+
+static bool is_thread_builtin(const Token *token, const void *data) {
+  const Reader *reader = data;
+  return token_in(token, BUILTINS) && !(reader->allows_rows && token_in(token + 2, "y z"));
 }
 
-static bool read_guard(const Code *code, Span rest, Elementwise *form) {
+// `except` is a variable that does not count.
+static bool depends_on_thread(const Reader *reader, Span span, const Variable *except, int depth) {
+  EACH_TOKEN(token, span) {
+    const Variable *variable = code_variable(reader->code, token);
+    if (variable && variable != except && span_holds(function_body(reader->kernel), variable->token) &&
+        variable->initializer.end <= span.begin &&
+        (depth == MAX_DEPTH || depends_on_thread(reader, variable->initializer, NULL, depth + 1)))
+      return true;
+  }
+  return code_search(reader->code, span, is_thread_builtin, reader);
+}
+
+// Reads one of the tests that && or || join in a guard. `leaves` says that it is true out of range.
+static bool read_test(const Reader *reader, Span test, bool leaves, Elementwise *form) {
+  Match match;
+  test = span_unwrap(test);
+  if (span_match(test, leaves ? "$a || $b" : "$a && $b", &match))
+    return read_test(reader, match_get(&match, "a"), leaves, form) && read_test(reader, match_get(&match, "b"), leaves, form);
+  if (!depends_on_thread(reader, test, NULL, 0)) {
+    form->constants = text_format(leaves ? "%sif (%s) return;\n" : "%sif (!(%s)) return;\n", form->constants, text_of(test));
+    return reader->allows_rows;
+  }
+  if (form->index || !(span_match(test, leaves ? "#i >= $bound" : "#i < $bound", &match) ||
+                       span_match(test, leaves ? "$bound <= #i" : "$bound > #i", &match)))
+    return false;
+  form->index = code_variable(reader->code, match_get(&match, "i").begin);
+  form->bound = match_get(&match, "bound");
+  return form->index && code_is_global_index(reader->code, form->index->initializer);
+}
+
+// Also takes in a guard that is only about rows, and then leaves the index unset.
+static bool read_guard(const Reader *reader, Span rest) {
   Match match;
   CountedLoop loop;
   Span first = statement_at(rest.begin);
-  bool is_last = first.end == rest.end;
-  if (is_last && counted_loop_read(first, &loop) && !loop.is_inclusive &&
-      code_global_index_axis(code, loop.first) == 0 &&
-      code_grid_stride_axis(code, loop.step) == 0) {
-    *form = (Elementwise){code_variable(code, loop.counter), loop.bound,
-                          statement_inside(loop.body), form->constants, .is_grid_stride = true};
-    return form->index;
+  Elementwise form = {.constants = reader->form->constants};
+  if (first.end == rest.end && counted_loop_read(first, &loop) && !loop.is_inclusive &&
+      code_is_global_index(reader->code, loop.first) && code_is_grid_stride(reader->code, loop.step)) {
+    *reader->form = (Elementwise){code_variable(reader->code, loop.counter), loop.bound, statement_inside(loop.body),
+                                  form.constants, .is_grid_stride = true};
+    return reader->form->index;
   }
-  if (is_last && (span_match(first, "if ( #i < $bound ) @work", &match) ||
-                  span_match(first, "if ( $bound > #i ) @work", &match)))
-    form->work = statement_inside(match_get(&match, "work"));
-  else if (span_match(first, "if ( #i >= $bound ) @leave", &match) &&
-           span_match(statement_inside(match_get(&match, "leave")), "return ;", NULL))
-    form->work = (Span){first.end, rest.end};
-  else
-    return false;
-  const Variable *index = code_variable(code, match_get(&match, "i").begin);
-  if (!index || code_global_index_axis(code, index->initializer) != 0) return false;
-  form->index = index;
-  form->bound = match_get(&match, "bound");
+  if (!span_match(first, "if ( $test ) @then", &match)) return false;
+  Span then = statement_inside(match_get(&match, "then"));
+  bool leaves = span_match(then, "return ;", NULL);
+  form.work = leaves ? (Span){first.end, rest.end} : then;
+  if ((!leaves && first.end != rest.end) || !read_test(reader, match_get(&match, "test"), leaves, &form)) return false;
+  *reader->form = form;
   return true;
 }
 
-static bool depends_on_thread(const Code *code, const Function *kernel, Span span,
-                              const Elementwise *form) {
-  EACH_TOKEN(token, span) {
-    const Variable *variable = code_variable(code, token);
-    if (variable && variable != form->index && span_holds(function_body(kernel), variable->token) &&
-        variable->token < span.begin && variable->initializer.end <= span.begin &&
-        depends_on_thread(code, kernel, variable->initializer, &(Elementwise){0}))
-      return true;
+// Returns false if the statement is no declaration, or loads something for the thread.
+static bool read_declaration(const Reader *reader, Span statement, Span rest, Elementwise *unguarded) {
+  bool declares = false;
+  const Variable *index = NULL;
+  Elementwise *form = reader->form;
+  EACH_TOKEN(token, statement) {
+    const Variable *variable = code_variable(reader->code, token);
+    if (!variable || variable->token != token || variable->statement.begin != statement.begin) continue;
+    declares = true;
+    if (code_is_global_index(reader->code, variable->initializer)) index = variable;
+    if (depends_on_thread(reader, variable->initializer, NULL, 0)) {
+      if (span_find(variable->initializer, "[") || !span_is_pure(variable->initializer)) return false;
+    } else if (variable->is_alone) {
+      form->constants = text_format("%s%s\n", form->constants, text_of(statement));
+    } else if (variable->is_pointer || span_is_empty(variable->initializer)) {
+      return false;
+    } else {
+      form->constants = text_format("%s%s %s;\n", form->constants, text_of(variable->type), text_of((Span){token, variable->initializer.end}));
+    }
   }
-  return code_reaches(code, span, BUILTINS);
+  if (index) *unguarded = (Elementwise){index, .work = {statement.end, rest.end}, .constants = form->constants};
+  return declares;
+}
+
+static bool read_kernel(const Reader *reader) {
+  Elementwise *form = reader->form, unguarded = {0};
+  if (!reader->kernel || !kernel_is_independent(reader->code, reader->kernel)) return false;
+  *form = (Elementwise){.work = token_inside(reader->kernel->body), .constants = ""};
+  for (int n = 0; n < MAX_STATEMENTS && !form->index && !span_is_empty(form->work); n++) {
+    Span statement = statement_at(form->work.begin);
+    if (read_guard(reader, form->work)) continue;
+    if (!read_declaration(reader, statement, form->work, &unguarded)) break;
+    form->work.begin = statement.end;
+  }
+  if (!form->index) *form = unguarded;
+  return form->index && !span_find_any(form->bound, "&& ||") && code_is_uniform(reader->code, reader->kernel, form->bound) &&
+         !code_reaches(reader->code, form->bound, BUILTINS) && !span_find_any(form->work, "return goto continue") &&
+         !(form->is_grid_stride && span_find(form->work, "break")) && !span_changes(form->work, form->index->name) &&
+         !depends_on_thread(reader, form->work, form->index, 0);
 }
 
 bool elementwise_read(const Code *code, const Function *kernel, Elementwise *form) {
-  if (!kernel || !kernel_is_independent(code, kernel)) return false;
-  Span rest = token_inside(kernel->body);
-  *form = (Elementwise){.constants = ""};
-  Elementwise unguarded = {0};
-  for (int n = 0; !read_guard(code, rest, form); n++) {
-    Span statement = statement_at(rest.begin);
-    const Variable *variable = span_is_empty(rest) ? NULL : first_declared(code, statement);
-    bool is_about_thread =
-        variable && depends_on_thread(code, kernel, statement, &(Elementwise){0});
-    if (!variable || n == MAX_STATEMENTS || (is_about_thread && span_find(statement, "["))) {
-      *form = unguarded;
-      break;
-    }
-    if (!is_about_thread)
-      form->constants = text_format("%s%s\n", form->constants, text_of(statement));
-    rest.begin = statement.end;
-    if (code_global_index_axis(code, variable->initializer) == 0)
-      unguarded = (Elementwise){variable, .work = rest, .constants = form->constants};
-  }
-  return form->index && !span_find_any(form->bound, "&& ||") &&
-         code_is_uniform(code, kernel, form->bound) && !code_reaches(code, form->bound, BUILTINS) &&
-         !span_find_any(form->work, "return goto continue") &&
-         !(form->is_grid_stride && span_find(form->work, "break")) &&
-         !span_changes(form->work, form->index->name) &&
-         !depends_on_thread(code, kernel, form->work, form);
+  return read_kernel(&(Reader){code, kernel, false, form});
 }
 
-Span elementwise_bound_at(const Code *code, const Elementwise *form, const HostLaunch *launch) {
-  const Variable *bound =
-      form->bound.end == form->bound.begin + 1 ? code_variable(code, form->bound.begin) : NULL;
-  bool is_passed = bound && bound->parameter >= 0 && bound->parameter < (int)launch->argument_count;
-  return is_passed ? launch->arguments[bound->parameter] : form->bound;
+bool elementwise_read_rows(const Code *code, const Function *kernel, Elementwise *form) {
+  bool is_read = read_kernel(&(Reader){code, kernel, true, form});
+  form->has_rows = true;
+  return is_read;
 }
 
 bool elementwise_is_covered(const Code *code, const Elementwise *form, const HostLaunch *launch) {
@@ -97,28 +128,45 @@ bool elementwise_is_covered(const Code *code, const Elementwise *form, const Hos
     bindings[i] = (Binding){parameter ? parameter->name : "", value_of(code, launch->arguments[i])};
   }
   Value bound = value_with(code, form->bound, bindings);
-  return launch->grid_is_fixed && launch->block_is_fixed && bound.kind == VALUE_INTEGER &&
-         bound.certainty == CERTAIN &&
+  return launch->grid_is_fixed && launch->block_is_fixed && bound.kind == VALUE_INTEGER && bound.certainty == CERTAIN &&
          (double)bound.parts[0] <= (double)launch->shape.grid[0] * launch->shape.block[0];
 }
 
-static Value subscript_at(const Code *code, const Elementwise *form, const Token *use, int64_t i) {
-  return value_with(code, token_inside(use + 1),
-                    (Binding[]){{form->index->name, value_integer(i)}, {0}});
+// The subscript at element i. With rows, `probe` picks made-up values for everything else.
+static Value subscript_at(const Code *code, const Elementwise *form, const Token *use, int64_t i, int64_t probe) {
+  Binding bindings[LAUNCH_MAX_ARGUMENTS + 5] = {{form->index->name, value_integer(i)}}, *next = bindings + 1;
+  const Function *kernel = code_function_at(code, use);
+  if (form->has_rows) {
+    *next++ = (Binding){"threadIdx", value_dimensions(0, 3 + probe, 1)};
+    *next++ = (Binding){"blockIdx", value_dimensions(0, 11 * probe + 2, 5 + probe)};
+    *next++ = (Binding){"blockDim", value_dimensions(32, 8, 2)};
+    for (unsigned k = 0; k < MIN(function_parameter_count(kernel), LAUNCH_MAX_ARGUMENTS); k++) {
+      const Variable *parameter = code_parameter(code, kernel, k);
+      if (parameter && !parameter->is_pointer) *next++ = (Binding){parameter->name, value_integer(101 + 37 * k + 1000 * probe)};
+    }
+  }
+  return value_with(code, token_inside(use + 1), bindings);
 }
 
-int64_t elementwise_offset(const Code *code, const Elementwise *form, const Token *use) {
-  return subscript_at(code, form, use, 0).parts[0];
+const Token *elementwise_first_use(const Code *code, const Elementwise *form, const Variable *pointer) {
+  EACH_TOKEN(token, form->work) if (code_variable(code, token) == pointer) return token;
+  return NULL;
 }
+
+static int64_t offset_at(const Code *code, const Elementwise *form, const Token *use, int64_t probe) {
+  const Token *first = elementwise_first_use(code, form, code_variable(code, use));
+  return subscript_at(code, form, use, 0, probe).parts[0] - (form->has_rows ? subscript_at(code, form, first, 0, probe).parts[0] : 0);
+}
+
+int64_t elementwise_offset(const Code *code, const Elementwise *form, const Token *use) { return offset_at(code, form, use, 0); }
 
 static unsigned scale_of(const Code *code, const Elementwise *form, const Token *use) {
-  if (!token_is(use + 1, "[") || is_addressed(use) || span_find(token_inside(use + 1), "?"))
-    return 0;
-  int64_t offset = elementwise_offset(code, form, use),
-          scale = subscript_at(code, form, use, 1).parts[0] - offset;
+  if (!token_is(use + 1, "[") || is_addressed(use) || span_find_any(token_inside(use + 1), "? min max")) return 0;
+  int64_t start = subscript_at(code, form, use, 0, 1).parts[0], offset = offset_at(code, form, use, 0);
+  int64_t scale = subscript_at(code, form, use, 1, 1).parts[0] - start;
   const int64_t far = 1000000007;
-  bool is_affine = offset >= 0 && offset < scale && scale <= MAX_SCALE &&
-                   value_is(subscript_at(code, form, use, far), scale * far + offset);
+  bool is_affine = offset >= 0 && offset < scale && scale <= MAX_SCALE && offset == offset_at(code, form, use, 1) &&
+                   value_is(subscript_at(code, form, use, far, 1), scale * far + start);
   return is_affine ? scale : 0;
 }
 

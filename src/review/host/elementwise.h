@@ -13,16 +13,16 @@ typedef struct {
   Span work;  // Statements that use no built-in index and do not return.
   // Declarations before the guard that do not depend on the thread, a line each. Interned.
   const char *constants;
-  bool is_grid_stride;
+  bool is_grid_stride, has_rows;
 } Elementwise;
 
 bool elementwise_read(const Code *code, const Function *kernel, Elementwise *form);
+// Also allows y and z to pick a row. Their declarations and guards are then among the constants,
+// and subscripts count from the pointer's first use.
+bool elementwise_read_rows(const Code *code, const Function *kernel, Elementwise *form);
 
 // Whether the launch certainly has a thread for each element.
 bool elementwise_is_covered(const Code *code, const Elementwise *form, const HostLaunch *launch);
-
-// The launch's argument for the bound, if that is a parameter. Otherwise the bound itself.
-Span elementwise_bound_at(const Code *code, const Elementwise *form, const HostLaunch *launch);
 
 // How the work uses a pointer: as p[scale * i + c], with 0 <= c < scale.
 typedef struct {
@@ -32,5 +32,6 @@ typedef struct {
 } ElementUse;
 
 ElementUse elementwise_use(const Code *code, const Elementwise *form, const Variable *pointer);
+const Token *elementwise_first_use(const Code *code, const Elementwise *form, const Variable *pointer);
 // The c of one such use.
 int64_t elementwise_offset(const Code *code, const Elementwise *form, const Token *use);

@@ -85,8 +85,7 @@ bool kernel_is_independent(const Code *code, const Function *kernel) {
 }
 
 bool code_is_uniform(const Code *code, const Function *kernel, Span expression) {
-  if (!span_is_pure(expression) || code_reaches(code, expression, "threadIdx blockIdx"))
-    return false;
+    if (!span_is_pure(expression) || code_reaches(code, expression, "threadIdx blockIdx")) return false;
   EACH_TOKEN(token, expression) {
     const Variable *variable = code_variable(code, token);
     if (!variable) continue;
@@ -104,13 +103,16 @@ bool code_is_uniform(const Code *code, const Function *kernel, Span expression) 
   return true;
 }
 
-static int matching_axis(const Code *code, Span expression, bool is_stride) {
+// `width` is blockDim.x, or 0 to try several.
+static int matching_axis(const Code *code, Span expression, bool is_stride, int64_t width) {
   static const int64_t probes[2][4][3] = {{{3, 5, 2}, {7, 11, 13}, {32, 8, 4}, {17, 19, 23}},
                                           {{61, 2, 1}, {900, 3, 8}, {64, 6, 2}, {1009, 29, 31}}};
   static const char *const names[] = {"threadIdx", "blockIdx", "blockDim", "gridDim"};
   unsigned axes = 7;
   for (int probe = 0; probe < 2; probe++) {
-    const int64_t (*values)[3] = probes[probe];
+    int64_t values[4][3];
+    memcpy(values, probes[probe], sizeof values);
+    if (width) values[2][0] = width;
     Binding bindings[5] = {0};
     for (int i = 0; i < 4; i++)
       bindings[i] = (Binding){names[i], value_dimensions(values[i][0], values[i][1], values[i][2])};
@@ -123,18 +125,36 @@ static int matching_axis(const Code *code, Span expression, bool is_stride) {
   return axes ? __builtin_ctz(axes) : -1;
 }
 
-int code_global_index_axis(const Code *code, Span expression) {
-  return matching_axis(code, expression, false);
+// The width of the blocks in all launches of the kernel around the token, or 0.
+static int64_t launched_width(const Code *code, const Token *token) {
+  const Function *kernel = code_function_at(code, token);
+  int64_t width = 0;
+  if (!kernel) return 0;
+  EACH(const Token, name, code_mentions(code, kernel->name)) {
+    const Token *open = token_is(name + 1, "<") && token_match_angle(name + 1) ? token_match_angle(name + 1) + 1 : name + 1;
+    Span configuration[2];
+    if (name == kernel->name) continue;
+    if (open->kind != TOKEN_LAUNCH_OPEN || token_arguments(open, configuration, 2) < 2) return 0;
+    Value block = value_of(code, configuration[1]);
+    if (block.certainty != CERTAIN || (width && block.parts[0] != width)) return 0;
+    width = block.parts[0];
+  }
+  return width;
 }
-int code_grid_stride_axis(const Code *code, Span expression) {
-  return matching_axis(code, expression, true);
+
+bool code_is_global_index(const Code *code, Span expression) {
+  return !span_is_empty(expression) && matching_axis(code, expression, false, launched_width(code, expression.begin)) == 0;
+}
+
+bool code_is_grid_stride(const Code *code, Span expression) {
+  return !span_is_empty(expression) && matching_axis(code, expression, true, launched_width(code, expression.begin)) == 0;
 }
 
 const Variable *code_split_index(const Code *code, const Function *kernel, Span *divisor) {
   if (!kernel) return NULL;
   EACH_TOKEN(token, function_body(kernel)) {
     const Variable *index = token_is(token + 1, "/") ? code_variable(code, token) : NULL;
-    if (!index || code_global_index_axis(code, index->initializer) != 0) continue;
+    if (!index || !code_is_global_index(code, index->initializer)) continue;
     *divisor = (Span){token + 2,
                       token[2].kind == TOKEN_NAME ? postfix_end(token + 2) : token_skip(token + 2)};
     if (code_is_uniform(code, kernel, *divisor)) return index;
@@ -221,7 +241,7 @@ static Span index_expression_around(const Code *code, const Token *token) {
          end = token_skip(end)) {
       Span span = {begin, end};
       if (end > token && token_in(begin - 1, "= ( += return ,") && token_in(end, "; , )") &&
-          (code_global_index_axis(code, span) >= 0 || code_grid_stride_axis(code, span) >= 0))
+          (matching_axis(code, span, false, 0) >= 0 || matching_axis(code, span, true, 0) >= 0))
         return span;
       if (token_is(end, ";") || end->to_match < 0) break;
     }

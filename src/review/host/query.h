@@ -37,10 +37,10 @@ bool kernel_uses_only_global_indices(const Code *code, const Function *kernel);
 // constants, blockDim, gridDim, and parameters and variables that never change.
 bool code_is_uniform(const Code *code, const Function *kernel, Span expression);
 
-// The axis (0 to 2) if the expression is worth blockIdx * blockDim + threadIdx along it, else -1.
-int code_global_index_axis(const Code *code, Span expression);
-// Likewise for gridDim * blockDim.
-int code_grid_stride_axis(const Code *code, Span expression);
+// Whether the expression is worth blockIdx.x * blockDim.x + threadIdx.x, or gridDim.x * blockDim.x.
+// A constant may stand for blockDim.x, if every launch has that width.
+bool code_is_global_index(const Code *code, Span expression);
+bool code_is_grid_stride(const Code *code, Span expression);
 
 // Finds `index / divisor` and `index % divisor` (or the like with -) on a thread's global index.
 const Variable *code_split_index(const Code *code, const Function *kernel, Span *divisor);

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { MAX_DEPTH = 96, MAX_STEPS = 20000, MAX_ARGUMENTS = 64, MAX_ASSUMED = 1 << 28 };
+enum { MAX_DEPTH = 96, MAX_STEPS = 2000, MAX_ARGUMENTS = 64, MAX_ASSUMED = 1 << 28 };
 
 #define ALLOCATORS                                                                                 \
   "cudaMalloc cudaMallocManaged cudaMallocAsync cudaMallocHost hipMalloc hipMallocManaged "        \
@@ -74,24 +74,19 @@ static Value read_span(Search *search, const Frame *frame, Span span) {
 // Types
 
 const Token *code_struct(const Code *code, const Token *name) {
-  EACH(const Source, source, code->sources) EACH_TOKEN(token, source->tokens) {
-    if (!token_is(token, "struct")) continue;
-    const Token *tag = token_in(token + 1, "__align__ alignas") ? token_skip(token + 2) : token + 1;
-    const Token *open = tag + (tag->kind == TOKEN_NAME);
-    if (token_is(open, "{") && (token_equal(tag, name) || token_equal(token_skip(open), name)))
-      return open;
+  EACH(const Token, token, code_mentions(code, name)) {
+    const Token *open = token_is(token - 1, "}") ? token_match(token - 1) : token + 1;
+    if (open && token_is(open, "{") && span_find((Span){open - 6, open}, "struct")) return open;
   }
   return NULL;
 }
 
 static Span alias_of(const Code *code, const Token *name) {
   EACH(const Macro, macro, code_macros_named(code, name)) return macro->body;
-  EACH(const Source, source, code->sources) EACH_TOKEN(token, source->tokens) {
-    if (token->in_directive || !token_in(token, "typedef using")) continue;
-    const Token *last = statement_at(token).end - 1;
-    if (token_is(token, "typedef") && token_equal(last - 1, name))
-      return (Span){token + 1, last - 1};
-    if (token_equal(token + 1, name) && token_is(token + 2, "=")) return (Span){token + 3, last};
+  EACH(const Token, token, code_mentions(code, name)) {
+    if (token_is(token - 1, "using") && token_is(token + 1, "=")) return (Span){token + 2, statement_at(token).end - 1};
+    const Token *first = token_is(token + 1, ";") ? token_statement_begin(token) : token;
+    if (token_is(first, "typedef")) return (Span){first + 1, token};
   }
   return (Span){0};
 }
@@ -155,8 +150,8 @@ static bool find_caller(const Search *search, const Function *function, Frame *f
                         unsigned *others) {
   *frame = (Frame){.function = function};
   if (!function || search->bindings) return false;
-  EACH(const Source, source, search->code->sources) EACH_TOKEN(token, source->tokens) {
-    if (!token_equal(token, function->name) || !call_parentheses(token)) continue;
+  EACH(const Token, token, code_mentions(search->code, function->name)) {
+    if (!call_parentheses(token)) continue;
     const Function *caller = code_function_at(search->code, token);
     if (!caller || caller == function || token < caller->body) continue;
     *others += frame->name != NULL;
@@ -213,8 +208,7 @@ static Value initial_value(Search *search, const Frame *frame, const Variable *v
 }
 
 // What the variable holds after the mention at `token`, given that it held `value` before.
-static Value after_mention(Search *search, const Frame *frame, const Token *token, const Token *use,
-                           Value value) {
+static Value after_mention(Search *search, const Frame *frame, const Token *token, const Token *use, bool repeats, Value value) {
   const Token *call = token_parent(token), *equals = postfix_end(token);
   while (call && token_in(call - 1, "> (") && token_parent(call) && !token_in(call - 1, ALLOCATORS))
     call = token_parent(call);
@@ -231,8 +225,11 @@ static Value after_mention(Search *search, const Frame *frame, const Token *toke
   const Token *end = equals + 1;
   while (end->kind != TOKEN_END && !token_in(end, "; ,") && end->to_match >= 0)
     end = token_skip(end);
+  if (token < use && end > use && !repeats) return value;
   if (!token_is(equals, "=") || token > use || end > use) return no_surer_than(value, ASSUMED);
 
+    if (value.certainty == ASSUMED && value.kind == VALUE_INTEGER && span_count_name((Span){equals, end}, word_of(token)))
+    return value;
   Value assigned = read_span(search, frame, (Span){equals + 1, end});
   const Token *block = token_parent(token);
   bool is_sure = token_in(token - 1, "; { }") && block && span_holds(token_inside(block), use);
@@ -256,11 +253,11 @@ static Value variable_value(Search *search, const Frame *frame, const Variable *
     for (Span loop = span_of(use);
          !span_is_empty(loop = loop_around(body, loop)) && loop.begin >= reach.begin;)
       reach.end = loop.end;
-    EACH_TOKEN(token, reach)
-    if (token != variable->token && token_is(token, variable->name) &&
-        code_variable(search->code, token) == variable)
-      value = after_mention(search, frame, token, use, value);
+    EACH(const Token, token, code_mentions(search->code, use))
+    if (span_holds(reach, token) && token != variable->token && code_variable(search->code, token) == variable)
+      value = after_mention(search, frame, token, use, reach.end > use, value);
   }
+    if (search->steps > MAX_STEPS) value = no_surer_than(value, ASSUMED);
   if (span_is_empty(variable->scope) && !is_constant) value = no_surer_than(value, ASSUMED);
   if (value.kind == VALUE_POINTER && !value.allocation) value.allocation = variable;
   return variable->is_pointer || !value.kind ? value : convert(variable->type, value);
@@ -288,9 +285,8 @@ static Value name_value(Search *search, const Frame *frame, const Token *name) {
   if (function && function_template_index(function, name) >= 0)
     return parameter_value(search, frame, name, -1);
   if (variable) return variable_value(search, frame, variable, name);
-  EACH(const Source, source, search->code->sources) EACH_TOKEN(token, source->tokens) {
-    const Token *open =
-        token_equal(token, name) && token_is(token + 1, "=") ? token_parent(token) : NULL;
+  EACH(const Token, token, code_mentions(search->code, name)) {
+    const Token *open = token_is(token + 1, "=") ? token_parent(token) : NULL;
     if (open && span_find((Span){open - 4, open}, "enum"))
       return read_conditional(&(Reader){search, NULL, {token + 2, token_match(open)}});
   }
@@ -416,23 +412,6 @@ static Value read_unary(Reader *reader) {
   return value;
 }
 
-static int precedence_of(const Token *token) {
-  static const char *const levels[] = {"",      "||",        "&&",    "|",   "^",    "&",
-                                       "== !=", "< > <= >=", "<< >>", "+ -", "* / %"};
-  int level = G_N_ELEMENTS(levels) - 1;
-  while (level > 0 && !token_in(token, levels[level])) level--;
-  return level;
-}
-
-static Constant operand_named(Evaluator *evaluator, const Token *name, G_GNUC_UNUSED bool defined) {
-  return (Constant){true, ((const int64_t *)evaluator->context)[token_is(name, "b")]};
-}
-
-static Constant apply_to_integers(const Token *operator, int64_t a, int64_t b) {
-  const Token tokens[] = {token_of("a"), *operator, token_of("b")};
-  return evaluate(&(Evaluator){operand_named, (int64_t[]){a, b}, 0}, (Span){tokens, tokens + 3});
-}
-
 static Value apply(const Token *operator, Value a, Value b) {
   if (a.kind == VALUE_POINTER) return (Value){VALUE_POINTER, .allocation = a.allocation};
   a = as_number(a);
@@ -447,7 +426,7 @@ static Value apply(const Token *operator, Value a, Value b) {
                            : sign == '*' ? x * y
                                          : x / y};
   }
-  Constant result = apply_to_integers(operator, as_integer(a).parts[0], as_integer(b).parts[0]);
+  Constant result = constant_apply(operator, (Constant){true, as_integer(a).parts[0]}, (Constant){true, as_integer(b).parts[0]});
   if (!result.known) return (Value){0};
   return no_surer_than(
       value_integer(certainty == ASSUMED ? MIN(result.number, MAX_ASSUMED) : result.number),
@@ -456,9 +435,9 @@ static Value apply(const Token *operator, Value a, Value b) {
 
 static Value read_binary(Reader *reader, int lowest) {
   Value left = read_unary(reader);
-  while (!span_is_empty(reader->rest) && precedence_of(reader->rest.begin) >= lowest) {
+  while (!span_is_empty(reader->rest) && constant_precedence(reader->rest.begin) >= lowest) {
     const Token *operator = reader->rest.begin++;
-    left = apply(operator, left, read_binary(reader, precedence_of(operator) + 1));
+    left = apply(operator, left, read_binary(reader, constant_precedence(operator) + 1));
   }
   return left;
 }

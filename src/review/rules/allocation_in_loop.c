@@ -18,7 +18,8 @@ static void check_loop(Analysis *analysis, Span loop, LoopLoad load) {
   Fault fault =
       fault_with_gain(&rule_allocation_in_loop, (load.cycles + ALLOCATION_CYCLES) * load.trips,
                       (load.cycles + ALLOCATION_CYCLES) / load.cycles);
-  if (!load.is_known || load.trips == ASSUMED_TRIPS) fault = fault_at_most(fault, IMPACT_MEDIUM);
+  if (load.trips == ASSUMED_TRIPS) fault = fault_at_most(fault, IMPACT_MEDIUM);
+  if (!load.is_known) fault = fault_at_most(fault, load.launches > 2 ? IMPACT_LOW : IMPACT_MEDIUM);
   fault.place = code_place(analysis->code, call->in_directive ? loop.begin : call);
   analysis_add(analysis, fault,
                "device memory is allocated and freed in every iteration of the loop at line %u",

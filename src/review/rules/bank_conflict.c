@@ -16,8 +16,10 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   g_autofree char *others = NULL;
   const Site *worst = kernel_leading_site(kernel, conflicts, &others);
   if (!worst) return;
+  const Variable *array = site_shared_array(analysis->code, worst);
   Demand fixed = kernel->demand;
-  EACH_SITE(site, kernel) fixed.cycles[RESOURCE_L1] -= conflicts(site);
+  EACH_SITE(site, kernel)
+  demand_add_site(&fixed, &(Site){.kind = SITE_LOAD, .space = IN_SHARED, .units = conflicts(site), .warps_seen = site->warps_seen}, -1);
   Fault fault = fault_in_kernel(&rule_bank_conflict, kernel, worst, &fixed);
   // A stride that was only assumed is a power of two, the worst case. A well-tiled kernel often
   // accepts a two-way conflict for the sake of wide loads.
@@ -26,9 +28,9 @@ static void check(Analysis *analysis, const Kernel *kernel) {
     fault = fault_at_most(fault, IMPACT_LOW);
   analysis_add(
       analysis, fault,
-      "the %s %s has a %.2g-way bank conflict%s: %s%.3g wavefronts a request, and %.3g are "
-      "needed, because lanes are %lld bytes apart in %u banks of 4 bytes",
-      worst->kind == SITE_STORE ? "store to" : "load of", site_buffer_name(worst, "shared memory"),
+      "the %s %s has %.2g-way bank conflicts%s: %s%.3g wavefronts a request, where %.3g "
+      "would do, because lanes are %lld bytes apart in %u banks of 4 bytes",
+      worst->kind == SITE_STORE ? "store to" : "load of", array ? text_format("`%s`", array->name) : "shared memory",
       worst->units / worst->needed, others, worst->is_estimate ? "an estimated " : "",
       worst->units / worst->requests, worst->needed / worst->requests, llabs(worst->stride),
       kernel->arch->banks);

@@ -15,6 +15,7 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   // A kernel whose threads work together chose its size for that.
   if (kernel_uses_space(kernel, IN_SHARED) || kernel_requests(kernel, SITE_SHUFFLE) > 0)
     fault = fault_at_most(fault, IMPACT_LOW);
+  if (kernel->shape.grid_is_assumed) fault = fault_at_most(fault, IMPACT_MEDIUM);
   fault.place = kernel_launch_place(kernel);
   g_autofree char *idle = threads % lanes ? g_strdup_printf(", and leave %u lanes of a warp idle",
                                                             lanes - threads % lanes)

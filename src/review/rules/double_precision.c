@@ -42,12 +42,12 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   if (!worst || conversions == 0) return;
   Fault fault = fault_in_kernel(&rule_double_precision, kernel, worst, &fixed);
   if (fault.impact == IMPACT_NONE) fault.impact = IMPACT_LOW;
+  double ratio = cost_double_ratio(kernel->arch);
   analysis_add(analysis, fault,
                "a double constant makes float arithmetic double precision: %.0f such instructions "
-               "a thread, and on "
-               "%s each costs as much as %.0f in single precision, besides the conversions",
-               requests / shape_threads(&kernel->shape), kernel->arch->name,
-               cost_double_ratio(kernel->arch));
+               "a thread, with conversions and longer library functions%s",
+               requests / shape_threads(&kernel->shape),
+               ratio > 1 ? text_format(". On %s they run at 1/%.0f of the rate", kernel->arch->name, ratio) : "");
 }
 
 const Rule rule_double_precision = {"double-precision",

@@ -42,7 +42,7 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   if (worst->width == 4 || reread > 0) fault = fault_at_most(fault, IMPACT_LOW);
   analysis_add(analysis, fault,
                "each lane moves only %u byte%s of %s at a time%s: %u bytes a request, where %u are "
-               "possible, so %s and not DRAM is the limit",
+               "possible, so the kernel is limited by %s and not by DRAM",
                worst->width, worst->width == 1 ? "" : "s", site_buffer_name(worst, "global memory"),
                others, worst->width * kernel->arch->lanes, WIDEST * kernel->arch->lanes,
                resource_name(limit));

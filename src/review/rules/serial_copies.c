@@ -9,11 +9,12 @@
 enum { SMALLEST_CHUNK = 1 << 18 };
 
 static bool moves_with_loop(const Code *code, Span address, Span loop) {
+  bool has_base = false, has_offset = false;
   EACH_TOKEN(token, address) {
     const Variable *variable = code_variable(code, token);
-    if (variable && span_holds(loop, variable->token)) return true;
+    if (variable) *(span_holds(loop, variable->token) ? &has_offset : &has_base) = true;
   }
-  return false;
+  return has_base && has_offset;
 }
 
 static void check_loop(Analysis *analysis, Span loop, LoopLoad load) {

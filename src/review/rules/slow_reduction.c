@@ -30,9 +30,9 @@ static void check_tree(Analysis *analysis, const Kernel *kernel, const Reduction
   if (stores == 0 || lanes > barriers * shape_threads(&kernel->shape) * 0.45) return;
   double steps = g_bit_storage(shape_threads(&kernel->shape) - 1);
   Site shuffles = {.kind = SITE_SHUFFLE,
-                   .slots = 2.5F,
+                   .slots = 2,
                    .requests = MAX(barriers / steps, 1) * (6 * warps + 5),
-                   .warps_seen = 3};
+                   .warps_seen = UINT32_MAX >> (32 - (unsigned)warps)};
   demand_add_site(&fixed, &shuffles, 1);
   Fault fault = fault_in_kernel(&rule_slow_reduction, kernel, NULL, &fixed);
   fault.place = code_place(code, reduction->condition.begin);

@@ -69,9 +69,14 @@ void strided_check(Analysis *analysis, const Kernel *kernel, const Rule *rule,
   const Site *site = kernel_leading_site(kernel, waste, &others);
   if (!site || find_pattern(analysis, kernel, site) != pattern) return;
   Demand fixed = coalesced_demand(kernel);
-  analysis_add(
-      analysis, fault_in_kernel(rule, kernel, site, &fixed),
-      "the %s %s takes %.3g sectors a request, and %.3g are needed%s: neighbouring lanes are "
+  Fault fault = fault_in_kernel(rule, kernel, site, &fixed);
+  // With a short stride and every byte used, the caches make up for most of it.
+  double excess = site->units / site->needed;
+  if (site->buffer && site->buffer->used_bytes > 0.9 * site->buffer->touched_bytes && excess < 3.5)
+    fault = fault_at_most(fault, excess < 2.5 ? IMPACT_LOW : IMPACT_MEDIUM);
+  if (excess >= 3.5 && site->requests >= 1) fault.impact = MAX(fault.impact, IMPACT_LOW);
+  analysis_add(analysis, fault,
+      "the %s %s takes %.3g sectors a request, where %.3g would do%s: neighbouring lanes are "
       "%lld bytes apart%s, %s",
       site->kind == SITE_STORE ? "store to" : "load of", site_buffer_name(site, "global memory"),
       site->units / site->requests, site->needed / site->requests, others, llabs(site->stride),
