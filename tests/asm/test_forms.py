@@ -57,7 +57,8 @@ class FormsTest(FolderTest):
         wrong = [
             form
             for form, value in got.items()
-            if value != wanted[form] and not (form[0] == "~" and is_close(form, value, wanted[form]))
+            if value != wanted[form]
+            and not (form[0] == "~" and is_close(form, value, wanted[form]))
         ]
         self.assertEqual(wrong, [])
 

@@ -121,15 +121,21 @@ class PortTest(FolderTest):
             asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%0}, {%1}, {%0,%1};"
                 : "+d"(x), "+d"(y));""")
         )
-        self.assertEqual([(f["rule"], f["line"]) for f in findings], [("hotspot", 3), ("hotspot", 5)])
+        self.assertEqual(
+            [(f["rule"], f["line"]) for f in findings], [("hotspot", 3), ("hotspot", 5)]
+        )
 
     def test_macro_text_without_a_translation_stops_the_build(self):
-        text = '#define UNARY(op) asm(op " %0, %0;" : "+r"(*p))\n' + KERNEL.format('UNARY("not.b32");')
+        text = '#define UNARY(op) asm(op " %0, %0;" : "+r"(*p))\n' + KERNEL.format(
+            'UNARY("not.b32");'
+        )
         ported, _ = self.port(text)
         self.write("hip/k.cu", ported.replace('UNARY("not.b32")', 'UNARY("brev.b32")'))
         self.assertIn("has not translated", self.compile(status=1).stderr)
 
-        ported, (finding,) = self.port(text + '__device__ void f(int *p) { UNARY("mapa.u32"); }\n', 1)
+        ported, (finding,) = self.port(
+            text + '__device__ void f(int *p) { UNARY("mapa.u32"); }\n', 1
+        )
         self.assertIn("cluster", finding["message"])
         self.assertIn("bit_not", ported)
         self.assertIn("TODO", ported)
@@ -170,7 +176,9 @@ class PortTest(FolderTest):
         end = 'asm volatile("addc.u32 %0, %0, 0;" : "+r"(b));'
         self.assertNotIn("thread_carry", self.port(KERNEL.format(start + end))[0])
         self.assertNotIn("thread_carry", self.port(KERNEL.format(start))[0])
-        self.assertEqual(self.port(KERNEL.format(start) + KERNEL.format(end))[0].count("thread_carry"), 2)
+        self.assertEqual(
+            self.port(KERNEL.format(start) + KERNEL.format(end))[0].count("thread_carry"), 2
+        )
 
 
 class ProgramTest(FolderTest):
@@ -195,4 +203,6 @@ class ProgramTest(FolderTest):
             run("nvcc", "-arch=sm_90", "-ptx", source, "-o", self.folder / "out.ptx")
             return (self.folder / "out.ptx").read_text()
 
-        self.assertEqual(ptx(self.port("statements")), ptx(self.folder / "statements/statements.cu"))
+        self.assertEqual(
+            ptx(self.port("statements")), ptx(self.folder / "statements/statements.cu")
+        )

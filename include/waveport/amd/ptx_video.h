@@ -116,7 +116,7 @@ template <unsigned Flags> WAVEPORT_DEVICE unsigned shift_count(int64_t count) {
   template <class D, class A, class B, unsigned Flags = 0>                                         \
   WAVEPORT_DEVICE Reg<D> name(Part a, Part b, Reg<D> c = 0, const char *suffix = "") {             \
     const int64_t x = detail::scalar_part<A>(a), y = detail::scalar_part<B>(b);                    \
-    return detail::finish_scalar<D, Flags | (kind)>(expression, c.value, suffix);                    \
+    return detail::finish_scalar<D, Flags | (kind)>(expression, c.value, suffix);                  \
   }
 #define WAVEPORT_PTX_LANES(name, lanes, expression)                                                \
   template <class D, class A, class B, unsigned Flags = 0>                                         \

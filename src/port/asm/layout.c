@@ -81,7 +81,8 @@ static GPtrArray *statement_lines(PortUnit *unit, const AsmStatement *statement,
 
 // How a character changes the nesting. Operators have spaces round them, and templates do not.
 static int nesting_change(const char *at) {
-  if (strchr("([{", *at) || (*at == '<' && g_ascii_isalnum(at[-1]) && g_ascii_isalpha(at[1]))) return 1;
+  if (strchr("([{", *at) || (*at == '<' && g_ascii_isalnum(at[-1]) && g_ascii_isalpha(at[1])))
+    return 1;
   return strchr(")]}", *at) || (*at == '>' && at[-1] != ' ' && at[1] == '(') ? -1 : 0;
 }
 
@@ -98,7 +99,8 @@ static size_t first_piece(const char *line, size_t room) {
       quote = line[i];
     } else if (i > 0) {
       depth += nesting_change(line + i);
-      if (!strchr(",=", line[i]) || line[i + 1] != ' ' || i < SHORTEST_PIECE || depth > best_depth) continue;
+      if (!strchr(",=", line[i]) || line[i + 1] != ' ' || i < SHORTEST_PIECE || depth > best_depth)
+        continue;
       best = i + 1;
       best_depth = depth;
     }
@@ -191,8 +193,9 @@ static const char *line_end_after(const Token *last) {
   return after == end || (g_str_has_prefix(after, "//") && end[-1] != '\\') ? end : NULL;
 }
 
-static void lay_out_guarded(PortUnit *unit, const Token *keyword, const Token *last, GPtrArray *lines,
-                            bool needs_braces, const char *newline, bool starts_line) {
+static void lay_out_guarded(PortUnit *unit, const Token *keyword, const Token *last,
+                            GPtrArray *lines, bool needs_braces, const char *newline,
+                            bool starts_line) {
   g_autoptr(GString) out = g_string_new(starts_line ? "#if WAVEPORT_HIP" : "\n#if WAVEPORT_HIP");
   if (needs_braces) {
     g_string_append(out, newline);
@@ -206,7 +209,8 @@ static void lay_out_guarded(PortUnit *unit, const Token *keyword, const Token *l
   else
     insert_before(unit, keyword, out->str);
   const char *end = line_end_after(last);
-  edits_splice(unit->edits, end ? end : last->text + last->length, 0, end ? "\n#endif" : "\n#endif\n");
+  edits_splice(unit->edits, end ? end : last->text + last->length, 0,
+               end ? "\n#endif" : "\n#endif\n");
 }
 
 static bool is_in_parentheses(const Token *token) {
@@ -225,7 +229,8 @@ void asm_lay_out(PortUnit *unit, const AsmStatement *statement) {
       g_strconcat(keyword->in_directive ? " \\\n" : "\n", indent, starts_line ? "" : "  ", NULL);
   last += token_is(last + 1, ";") && !statement->has_semicolon;
   bool ends_line = (last != statement->close || statement->has_semicolon) && line_end_after(last);
-  if (statement->arms->len > 1 || (ends_line && !keyword->in_directive && !is_in_parentheses(keyword)))
+  if (statement->arms->len > 1 ||
+      (ends_line && !keyword->in_directive && !is_in_parentheses(keyword)))
     lay_out_guarded(unit, keyword, last, lines, needs_braces, newline, starts_line);
   else
     lay_out_inline(unit, statement, lines, needs_braces, newline, starts_line);

@@ -172,7 +172,8 @@ static const AsmWord *operand_end(AsmWords list) {
 static bool read_operands(Reader *reader, AsmWords list, bool is_output, GArray *operands) {
   while (list.begin < list.end) {
     const AsmWord *end = operand_end(list);
-    if (end == list.begin || !read_operand(reader, (AsmWords){list.begin, end}, is_output, operands))
+    if (end == list.begin ||
+        !read_operand(reader, (AsmWords){list.begin, end}, is_output, operands))
       return false;
     list.begin = end + (end < list.end && token_is(&end->token, ","));
   }

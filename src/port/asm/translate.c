@@ -194,7 +194,8 @@ static void write_merge(AsmWriter *writer, const char *suffix) {
   const char *opcode = writer->instruction->name;
   if (strcmp(suffix, "h1") == 0 && !strpbrk(opcode, "24"))
     asm_fail(writer, ASM_REWRITE_ADVICE,
-             "%s into .h1 is not translated: NVIDIA's GPUs and the PTX manual disagree on it", opcode);
+             "%s into .h1 is not translated: NVIDIA's GPUs and the PTX manual disagree on it",
+             opcode);
   g_string_append_printf(writer->line, ", \"%s\"", suffix);
 }
 
