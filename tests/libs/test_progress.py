@@ -71,9 +71,10 @@ class ProgressTest(FolderTest):
         self.write(
             "tree/other.cuh", "__global__ void other() {}\nvoid f() { other<<<1, 8>>>(); }\n"
         )
+        self.write("tree/relay.cuh", WAITS)
         self.write(
             "tree/main.cu",
-            f'#include "other.cuh"\n__global__ void elsewhere();\n{WAITS}'
+            '#include "other.cuh"\n#include "relay.cuh"\n__global__ void elsewhere();\n'
             "int main() { relay<<<1, 64>>>(); elsewhere<<<1, 32>>>(); }\n",
         )
         self.port(self.folder / "tree")

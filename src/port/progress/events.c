@@ -10,6 +10,7 @@ typedef struct {
   Frame *frame;
   Guard *guard;
   const Token *polled; // The access that the innermost spinning loop stands for.
+  unsigned spin;       // That loop's event.
   unsigned depth;
 } Walk;
 
@@ -68,6 +69,7 @@ static const Token *after_name(const Token *name) {
 
 // Follows a call, or a declaration's constructor. With `end`, follows its destructor instead.
 static void follow(Walk walk, const Token *name, const Token *end) {
+  if (name[1].kind != TOKEN_NAME && !token_in(name + 1, "( { <")) return;
   const GPtrArray *named = program_functions_named(walk.frame->program, name);
   if (!named) return;
   const Token *open = after_name(name);
@@ -151,6 +153,9 @@ static void walk_tokens(Walk walk, Span span) {
       note_ptx(&walk, token);
     if (token->kind == TOKEN_NAME && token_is(token + 1, "(")) note_call(&walk, token);
     follow(walk, token, NULL);
+    // A whole warp may spin on a lock that only one of its lanes tries.
+    if (token == walk.polled && trace_event(walk.trace, walk.spin)->kind == EVENT_ACQUIRE)
+      trace_event(walk.trace, walk.spin)->guard = walk.guard;
     if (token == walk.polled || !walk.frame->program->may_spin) continue;
     Access access = access_at(walk.frame, token);
     Object object =
@@ -190,6 +195,7 @@ static void walk_loop(Walk walk, const Statement *loop) {
   const Token *polled =
       walk.frame->program->may_spin ? spin_classify(walk.frame, loop, &event) : NULL;
   if (polled) {
+    walk.spin = walk.trace->events->len;
     g_array_append_val(walk.trace->events, event);
     walk.polled = polled;
   }

@@ -192,6 +192,7 @@ static bool is_builtin(const Token *name) {
 
 static Constant builtin_value(Model *model, const Token *name) {
   if (token_is(name, "threadIdx_x")) return known(model->thread % model->width);
+  if (token_is(name, "threadIdx_lane")) return known(model->thread % 32);
   if (token_is(name, "threadIdx_z")) return known(0);
   if (token_is(name, "threadIdx_y")) {
     model->uses_rows = true;
@@ -204,10 +205,8 @@ static Constant builtin_value(Model *model, const Token *name) {
   return known(meta ? model->thread / size : model->thread % size);
 }
 
-// A lane or warp number that comes from asm or a helper function is known only by its name.
 static Variation variation_by_name(const Token *name) {
-  if (token_in(name, "lane laneid laneId laneID lane_id laneIdx lane_idx get_lane_id LaneId"))
-    return VARIES_BY_LANE;
+  if (token_names_lane(name)) return VARIES_BY_LANE;
   return token_in(name, "warp warpid warpId warpID warp_id warpIdx warp_idx get_warp_id WarpId")
              ? VARIES_BY_WARP
              : VARIES_NOT;
@@ -336,6 +335,12 @@ bool frame_is_arithmetic(Frame *frame, Span expression) {
 bool frame_threads(Frame *frame, Span expression, int64_t value, bool equal, Threads *threads) {
   Model model = model_for(frame, expression, false);
   bool certain = !model.uses_rows; // Which rows share a wave depends on the real width.
+  // What is unknown for the first two threads and the last is not worth trying for the rest.
+  memset(threads, 0xff, sizeof *threads);
+  if (!model_evaluate(&model, expression, 0).known &&
+      !model_evaluate(&model, expression, 1).known &&
+      !model_evaluate(&model, expression, MODEL_THREADS - 1).known)
+    return false;
   *threads = (Threads){0};
   for (int thread = 0; thread < MODEL_THREADS; thread++) {
     Constant result = model_evaluate(&model, expression, thread);

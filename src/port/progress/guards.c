@@ -1,4 +1,5 @@
 #include "port/progress/guards.h"
+#include "port/progress/access.h"
 
 static bool uses_rows(const Frame *frame) {
   for (; frame; frame = frame->caller)
@@ -12,6 +13,27 @@ static unsigned count(const Threads *threads) {
   return total;
 }
 
+// Whether the condition is `lane == leader`, for a leader that is the same throughout a warp.
+static bool elects_a_lane(Frame *frame, Span condition) {
+  const Token *equals = NULL;
+  for (const Token *token = condition.begin; token < condition.end; token = token_skip(token)) {
+    if (token_in(token, "&& || ?")) return false;
+    if (token_is(token, "==")) equals = token;
+  }
+  if (!equals) return false;
+  Span lane = {condition.begin, equals}, leader = {equals + 1, condition.end};
+  if (frame_variation(frame, leader) == VARIES_BY_LANE) {
+    lane = leader;
+    leader = (Span){condition.begin, equals};
+  }
+  // A leader that is read from memory changes, so that every lane may get its turn.
+  for (const Token *token = leader.begin; token < leader.end; token++)
+    if (token_in(token, "* [ -> (") || access_is_volatile(frame, token)) return false;
+  Threads zero;
+  return frame_variation(frame, leader) != VARIES_BY_LANE &&
+         frame_threads(frame, lane, 0, true, &zero) && zero.warps[0] == 1;
+}
+
 static void evaluate_guard(Guard *guard) {
   if (guard->evaluated) return;
   guard->evaluated = true;
@@ -23,6 +45,9 @@ static void evaluate_guard(Guard *guard) {
   guard->threads = program_allocate(guard->frame->program, sizeof(Threads));
   guard->certain = frame_threads(guard->frame, condition, label.number,
                                  guard->label || !guard->taken, guard->threads);
+  // Which lane it is does not matter to how crowded a wave gets.
+  if (!guard->certain && guard->taken && !guard->label && elects_a_lane(guard->frame, condition))
+    for (int w = 0; w < MODEL_WARPS; w++) guard->threads->warps[w] = 1;
   // In a block of several rows, `threadIdx.x == 0` picks a thread from each.
   if (count(guard->threads) == 1 && span_find(condition, "threadIdx_x") &&
       !span_find(condition, "threadIdx_y") && uses_rows(guard->frame))

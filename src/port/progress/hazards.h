@@ -17,9 +17,9 @@ void hazard_needs_own_wave(GArray *reasons, const Event *event, const char *what
 void hazard_refuse(const Event *event, const char *rule, const char *advice, const char *message);
 
 // Makes the lanes of a wave take turns at each lock that the trace's own function takes and
-// releases. In a kernel, it also judges the locks for which that cannot be done, and turns an
-// acquire that is never released into a wait.
-void locks_port(Trace *trace, GArray *reasons);
+// releases. With `is_outermost` it also judges the locks for which that cannot be done, and turns
+// an acquire that is never released into a wait.
+void locks_port(Trace *trace, bool is_outermost, GArray *reasons);
 
 // Judges a kernel's waits and barriers.
 void waits_check(const Trace *trace, GArray *reasons);

@@ -168,9 +168,8 @@ static void find_claims(const Trace *trace) {
   }
 }
 
-void locks_port(Trace *trace, GArray *reasons) {
+void locks_port(Trace *trace, bool is_outermost, GArray *reasons) {
   find_claims(trace);
-  bool is_kernel = trace->root->function->kernel;
   Region pending = {0};
   for (unsigned i = 0; i < trace->events->len; i++) {
     Event *acquire = trace_event(trace, i);
@@ -188,7 +187,7 @@ void locks_port(Trace *trace, GArray *reasons) {
       pending = (Region){0};
     }
     if (!lanes_can_take_turns(trace, acquire, release, region)) {
-      if (is_kernel) judge_shared_lock(acquire, reasons);
+      if (is_outermost) judge_shared_lock(acquire, reasons);
     } else if (region.frame == trace->root) {
       if (pending.frame) mark(pending);
       pending = region;

@@ -120,6 +120,37 @@ static void expand(Expander *expander, const GArray *words, GArray *out) {
   }
 }
 
+bool function_may_use_device(const Function *function) {
+  if (function->device || function->kernel) return true;
+  for (const Token *word = function->first; word < function->name; word++)
+    if (word->length > 1 && g_ascii_isupper(word->text[1]) && word[1].kind == TOKEN_NAME &&
+        word + 1 < function->name)
+      return true;
+  return span_find(token_inside(function->body), "__device__");
+}
+
+static bool launches_kernel(const Macro *macro) {
+  for (const Token *token = macro ? macro->body.begin : NULL; macro && token < macro->body.end;
+       token++)
+    if (token->kind == TOKEN_LAUNCH_OPEN || token_contains(token, "Launch")) return true;
+  return false;
+}
+
+// The last token of a host function's body or of a table, if one starts here. Neither matters in
+// another file than the unit's, unless it launches a kernel.
+static const Token *irrelevant_until(const Expander *expander, const GArray *functions,
+                                     const Token *brace) {
+  if (!token_is(brace, "{") || !token_match(brace)) return NULL;
+  const Function *function = function_at(functions, brace);
+  if (!function) return token_is(brace - 1, "=") ? token_match(brace) : NULL;
+  if (function->body != brace || function_may_use_device(function)) return NULL;
+  for (const Token *token = brace; token < token_match(brace); token++)
+    if (token->kind == TOKEN_LAUNCH_OPEN || token_contains(token, "Launch") ||
+        launches_kernel(usable_macro(expander, token)))
+      return NULL;
+  return token_match(brace);
+}
+
 // Whether the token is a bracket that has no partner, or shares one with another #if branch.
 static bool is_stray_bracket(const Token *token) {
   if (token->kind != TOKEN_PUNCTUATOR || !strchr("()[]{}", *token->text)) return false;
@@ -129,6 +160,7 @@ static bool is_stray_bracket(const Token *token) {
 static void add_source(Expander *expander, const PortUnit *unit, const Source *source,
                        GArray *out) {
   g_autoptr(GArray) words = words_new();
+  g_autoptr(GArray) functions = source == unit->source ? NULL : functions_find(source);
   for (const Token *token = source->tokens.begin; token < source->tokens.end; token++) {
     if (token->in_directive || is_stray_bracket(token)) continue;
     if (source == unit->source && !port_is_live(unit, token)) continue;
@@ -140,6 +172,8 @@ static void add_source(Expander *expander, const PortUnit *unit, const Source *s
     }
     Word word = {token, {source, {token, token + 1}, token}, false};
     g_array_append_val(words, word);
+    const Token *close = functions ? irrelevant_until(expander, functions, token) : NULL;
+    if (close) token = close - 1;
   }
   expand(expander, words, out);
 }
@@ -170,6 +204,11 @@ static unsigned write_phrase(GString *text, const GArray *words, unsigned i) {
                              (int)first->length, first->text);
       return 5;
     }
+  }
+  if (token_is(member, ")") && token_is(word_at(words, i + 1)->token, "(") &&
+      !token_is(word_at(words, i + 3)->token, "{") && token_names_lane(first)) {
+    g_string_append(text, "threadIdx_lane");
+    return 3;
   }
   append_token(text, first);
   return 1;
@@ -312,6 +351,11 @@ const Token *span_find_equal(Span span, const Token *wanted) {
   for (const Token *token = span.begin; token < span.end; token++)
     if (token_equal(token, wanted)) return token;
   return NULL;
+}
+
+bool token_names_lane(const Token *name) {
+  return token_in(
+      name, "lane laneid laneId laneID lane_id laneIdx lane_idx get_lane_id getLaneId LaneId");
 }
 
 bool token_contains(const Token *token, const char *part) {

@@ -3,8 +3,8 @@
 // token still knows where it came from.
 //
 // A few phrases become single names, which the evaluator can resolve: threadIdx.x is threadIdx_x,
-// and tile.thread_rank() is thread_rank_of_tile. The marks of progress.h are left out, so a ported
-// file gives the same program as its original.
+// and tile.thread_rank() is thread_rank_of_tile, and lane_id() is threadIdx_lane. The marks of
+// progress.h are left out, so a ported file gives the same program as its original.
 #pragma once
 
 #include "port/unit.h"
@@ -60,6 +60,10 @@ const Token *program_report_at(Program *program, const Token *token);
 // The functions that have this name, or NULL.
 const GPtrArray *program_functions_named(const Program *program, const Token *name);
 
+// Whether the function is for the device, has a lambda that is, or has a macro among its
+// specifiers.
+bool function_may_use_device(const Function *function);
+
 // The first token of the span that is one of the space-separated words, or equals `wanted`.
 const Token *span_find_in(Span span, const char *words);
 const Token *span_find_equal(Span span, const Token *wanted);
@@ -70,3 +74,6 @@ static inline bool span_holds(Span span, const Token *token) {
 
 // Whether the token's text has `part` in it.
 bool token_contains(const Token *token, const char *part);
+
+// A lane number that comes from asm or a helper function is known only by its name.
+bool token_names_lane(const Token *name);

@@ -1,27 +1,8 @@
 // Decides whether a file is worth expanding, and runs the checks on it.
 #include "port/progress/progress.h"
+#include "port/passes.h"
 #include "port/progress/hazards.h"
-
-// What a file has that a hazard needs. One with none is not expanded.
-typedef struct {
-  bool spins, meets, sizes, fragments;
-} Signs;
-
-static void find_signs(const Source *source, Signs *signs) {
-  for (const Token *token = source->tokens.begin; token < source->tokens.end; token++) {
-    if (token->kind == TOKEN_STRING) signs->meets |= token_contains(token, "bar");
-    if (token->kind == TOKEN_LAUNCH_OPEN) signs->sizes |= token_arguments(token, NULL, 0) > 2;
-    if (token->kind != TOKEN_NAME) continue;
-    signs->spins |= token_starts_with(token, "atomic") ||
-                    token_starts_with(token, "__threadfence") ||
-                    token_in(token, "volatile acquire __ldcg __ldcv __nv_atomic_load_n");
-    signs->meets |= token_contains(token, "sync") || token_contains(token, "arrive") ||
-                    token_in(token, "producer_commit count_down");
-    signs->sizes |=
-        token_is(token, "__shared__") || token_contains(token, "MaxDynamicSharedMemorySize");
-    signs->fragments |= token_is(token, "load_matrix_sync");
-  }
-}
+#include "port/progress/signs.h"
 
 static bool has_launches_or_kernels(const Source *source) {
   return strstr(source->text, "__global__") || strstr(source->text, "<<<") ||
@@ -29,20 +10,57 @@ static bool has_launches_or_kernels(const Source *source) {
          strstr(source->text, "LaunchCooperativeKernel");
 }
 
-static void add_sources(GPtrArray *sources, const GPtrArray *more) {
-  for (unsigned i = 0; i < more->len; i++)
-    if (!g_ptr_array_find(sources, more->pdata[i], NULL)) g_ptr_array_add(sources, more->pdata[i]);
+static void add_paths(GPtrArray *paths, GHashTable *seen, const GPtrArray *files) {
+  for (unsigned i = 0; i < files->len; i++)
+    if (g_hash_table_add(seen, files->pdata[i]))
+      g_ptr_array_add(paths, ((TreeFile *)files->pdata[i])->shown);
 }
 
-static void check_functions(Program *program, GArray *reasons) {
+// The files that the unit includes. With `whole`, all of every translation unit that it is part of.
+static GPtrArray *companion_paths(const PortUnit *unit, bool whole) {
+  GPtrArray *paths = g_ptr_array_new();
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  g_hash_table_add(seen, unit->state->file);
+  g_autoptr(GPtrArray) included = tree_closure(unit->state->file, false);
+  add_paths(paths, seen, included);
+  if (!whole) return paths;
+  g_autoptr(GPtrArray) includers = tree_closure(unit->state->file, true);
+  for (unsigned i = 0; i < includers->len; i++) {
+    if (((TreeFile *)includers->pdata[i])->includers->len) continue;
+    g_autoptr(GPtrArray) beside = tree_closure(includers->pdata[i], false);
+    add_paths(paths, seen, beside);
+  }
+  add_paths(paths, seen, includers);
+  return paths;
+}
+
+static void check_kernels(Program *program, GHashTable *reached, GArray *reasons) {
   for (unsigned i = 0; i < program->functions->len; i++) {
     const Function *function = &g_array_index(program->functions, Function, i);
-    bool own_helper =
-        function->device && program->may_spin && program_own_token(program, function->body);
-    if (!function->kernel && !own_helper) continue;
+    if (!function->kernel) continue;
     g_autoptr(Trace) trace = trace_new(program, function);
-    locks_port(trace, reasons);
-    if (function->kernel) waits_check(trace, reasons);
+    locks_port(trace, true, reasons);
+    waits_check(trace, reasons);
+    for (unsigned k = 0; k < trace->frames->len; k++)
+      g_hash_table_add(reached, (void *)((Frame *)trace->frames->pdata[k])->function);
+  }
+}
+
+// A device function marks its own locks. One that no kernel calls by name may still be called
+// through a pointer or a functor, so outside a header it is judged as if a whole block ran it.
+static void check_functions(Program *program, GArray *reasons) {
+  g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
+  check_kernels(program, reached, reasons);
+  for (unsigned i = 0; i < program->functions->len; i++) {
+    const Function *function = &g_array_index(program->functions, Function, i);
+    if (function->kernel || !function_may_use_device(function)) continue;
+    const Source *home = program_origin(program, function->body)->source;
+    bool stands_alone =
+        !g_hash_table_contains(reached, function) && source_kind(home->path) != SOURCE_HEADER;
+    if (!stands_alone && !(program->may_spin && home == program->unit->source)) continue;
+    g_autoptr(Trace) trace = trace_new(program, function);
+    locks_port(trace, stands_alone, reasons);
+    if (stands_alone) waits_check(trace, reasons);
   }
 }
 
@@ -61,15 +79,16 @@ void port_progress(PortUnit *unit) {
       !strstr(source->text, "atomic") && !strstr(source->text, "MaxDynamicSharedMemorySize"))
     return;
 
-  g_autoptr(GPtrArray) others = g_ptr_array_new();
-  add_sources(others, port_included(unit));
-  if (kind == SOURCE_HEADER && launches) add_sources(others, port_includers(unit));
-  Signs signs = {0};
-  for (unsigned i = 0; i < others->len; i++) find_signs(others->pdata[i], &signs);
-  signs.sizes = false;
-  find_signs(source, &signs);
+  // Kernels and launches must be marked if any file that they are compiled with needs it.
+  g_autoptr(GPtrArray) paths = companion_paths(unit, launches || kind != SOURCE_HEADER);
+  Signs signs = signs_find(unit, paths);
   if (!signs.spins && !signs.meets && !signs.sizes && !signs.fragments) return;
 
+  g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
+  for (unsigned i = 0; i < paths->len; i++) {
+    Source *other = source_read(paths->pdata[i], NULL);
+    if (other) g_ptr_array_add(others, other);
+  }
   g_autoptr(Program) program = program_new(unit, others);
   if (!program) {
     port_report(unit, source->tokens.begin, SEVERITY_WARNING, "progress",

@@ -61,6 +61,7 @@ static Variation dependence(const Event *event, const Event *other) {
     return other->kind == EVENT_BARRIER ? distance_to_twin(event, other) : VARIES_NOT;
   case EVENT_COLLECTIVE:
     return other->whole_warp && token_equal(event->token, other->token) &&
+                   guards_exclusive(event, other) &&
                    distance_to_twin(event, other) == VARIES_BY_LANE
                ? VARIES_BY_LANE
                : VARIES_NOT;
@@ -104,11 +105,15 @@ static void judge(const Event *event, Variation closest, GArray *reasons) {
 
 void waits_check(const Trace *trace, GArray *reasons) {
   unsigned pairs = 0;
+  const Event *judged = NULL;
   for (unsigned i = 0; i < trace->events->len; i++) {
     const Event *event = trace_event(trace, i);
     if (event->kind == EVENT_NAMED_BARRIER)
       hazard_needs_own_wave(reasons, event, "only some warps meet at this named barrier");
-    bool meets = event->guard && (event->kind == EVENT_BARRIER || event->whole_warp);
+    // One meeting speaks for the rest that follow it under the same guards.
+    bool meets = event->guard && (event->kind == EVENT_BARRIER || event->whole_warp) &&
+                 !(judged && judged->guard == event->guard && judged->kind == event->kind);
+    if (meets) judged = event;
     if (event->kind != EVENT_WAIT && event->kind != EVENT_AWAIT && !meets) continue;
     Variation closest = VARIES_NOT;
     for (unsigned j = 0; j < trace->events->len && pairs++ < MAX_PAIRS; j++) {

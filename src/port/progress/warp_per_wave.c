@@ -96,24 +96,6 @@ static bool is_launched(const Program *program, const Function *kernel) {
          (earlier && span_find_equal((Span){earlier + 1, before.end}, kernel->name));
 }
 
-// A header marks its kernels when it or a file that includes it shows the need. One that merely
-// sits beside the header that does cannot know.
-static void check_kernel_of_compiled_file(Program *program, const Function *kernel,
-                                          const Reason *reason) {
-  const Source *home = program_origin(program, kernel->name)->source, *own = program->unit->source;
-  const Source *cause = program_origin(program, reason->kernel->name)->source;
-  if (home == own && !is_launched(program, kernel))
-    refuse(program, kernel->name, "Launch the kernel from a function in this file.",
-           "this kernel runs one warp per wave, but another file launches it with its usual block");
-  if (home != own && home != cause && cause != own) {
-    Finding *error =
-        port_report(program->unit, program->unit->source->tokens.begin, SEVERITY_ERROR, rule,
-                    "%s needs one warp per wave, which the kernels of %s do not allow for",
-                    cause->path, home->path);
-    error->fix = g_strdup(own_file);
-  }
-}
-
 void warp_per_wave_port(Program *program, const GArray *reasons) {
   PortUnit *unit = program->unit;
   bool is_compiled = source_kind(unit->source->path) != SOURCE_HEADER;
@@ -135,7 +117,9 @@ void warp_per_wave_port(Program *program, const GArray *reasons) {
     const Function *kernel = &g_array_index(program->functions, Function, i);
     if (!kernel->kernel) continue;
     mark_kernel(program, kernel);
-    if (is_compiled) check_kernel_of_compiled_file(program, kernel, (const Reason *)reasons->data);
+    if (is_compiled && !is_launched(program, kernel))
+      refuse(program, kernel->name, "Launch the kernel from a function in this file.",
+             "this kernel runs one warp per wave, but another file launches it with its usual block");
   }
   for (const Token *token = program->source->tokens.begin; token < program->source->tokens.end;
        token++)
