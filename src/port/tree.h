@@ -38,6 +38,7 @@ struct TreeFile {
   GPtrArray *hiding;               // Those of `declared` that are no overloads, and are global.
   Report *report;
   GArray *constructs, *routines;
+  unsigned signs; // The progress pass's, for this file and all that it includes. Set atomically.
   char *ported; // Its new text, or NULL when that is the old.
 };
 

@@ -10,28 +10,44 @@ static bool has_launches_or_kernels(const Source *source) {
          strstr(source->text, "LaunchCooperativeKernel");
 }
 
-static void add_paths(GPtrArray *paths, GHashTable *seen, const GPtrArray *files) {
-  for (unsigned i = 0; i < files->len; i++)
-    if (g_hash_table_add(seen, files->pdata[i]))
-      g_ptr_array_add(paths, ((TreeFile *)files->pdata[i])->shown);
+// The files that start the translation units which the unit is part of, other than itself.
+static GPtrArray *find_roots(const PortUnit *unit) {
+  GPtrArray *roots = tree_closure(unit->state->file, true);
+  for (unsigned i = roots->len; i-- > 0;) {
+    const TreeFile *file = roots->pdata[i];
+    if (file->includers->len && source_kind(file->shown) == SOURCE_HEADER)
+      g_ptr_array_remove_index(roots, i);
+  }
+  return roots;
 }
 
-// The files that the unit includes. With `whole`, all of every translation unit that it is part of.
-static GPtrArray *companion_paths(const PortUnit *unit, bool whole) {
-  GPtrArray *paths = g_ptr_array_new();
+// Reads the file and those that it includes, but for the ones in `seen`.
+static void read_with_headers(TreeFile *file, GHashTable *seen, GPtrArray *sources) {
+  g_autoptr(GPtrArray) files = tree_closure(file, false);
+  g_ptr_array_add(files, file);
+  for (unsigned i = 0; i < files->len; i++) {
+    const TreeFile *other = files->pdata[i];
+    Source *source =
+        g_hash_table_add(seen, files->pdata[i]) ? source_read(other->shown, NULL) : NULL;
+    if (source) g_ptr_array_add(sources, source);
+  }
+}
+
+// Returns the signs of what the unit is compiled with, and if it has any or `is_needed` is set,
+// reads those files. With `whole`, they are whole translation units, and not only the unit's
+// headers.
+static unsigned read_companions(PortUnit *unit, bool whole, bool is_needed, GPtrArray *sources) {
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   g_hash_table_add(seen, unit->state->file);
-  g_autoptr(GPtrArray) included = tree_closure(unit->state->file, false);
-  add_paths(paths, seen, included);
-  if (!whole) return paths;
-  g_autoptr(GPtrArray) includers = tree_closure(unit->state->file, true);
-  for (unsigned i = 0; i < includers->len; i++) {
-    if (((TreeFile *)includers->pdata[i])->includers->len) continue;
-    g_autoptr(GPtrArray) beside = tree_closure(includers->pdata[i], false);
-    add_paths(paths, seen, beside);
+  g_autoptr(GPtrArray) roots = whole ? find_roots(unit) : g_ptr_array_new();
+  unsigned signs = roots->len ? 0 : signs_find(unit->state->file, unit);
+  for (unsigned i = 0; i < roots->len; i++) {
+    unsigned found = signs_find(roots->pdata[i], NULL);
+    if (found) read_with_headers(roots->pdata[i], seen, sources);
+    signs |= found;
   }
-  add_paths(paths, seen, includers);
-  return paths;
+  if (signs || is_needed) read_with_headers(unit->state->file, seen, sources);
+  return signs;
 }
 
 static void check_kernels(Program *program, GHashTable *reached, GArray *reasons) {
@@ -80,27 +96,23 @@ void port_progress(PortUnit *unit) {
     return;
 
   // Kernels and launches must be marked if any file that they are compiled with needs it.
-  g_autoptr(GPtrArray) paths = companion_paths(unit, launches || kind != SOURCE_HEADER);
-  Signs signs = signs_find(unit, paths);
-  if (!signs.spins && !signs.meets && !signs.sizes && !signs.fragments) return;
-
   g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
-  for (unsigned i = 0; i < paths->len; i++) {
-    Source *other = source_read(paths->pdata[i], NULL);
-    if (other) g_ptr_array_add(others, other);
-  }
+  bool has_sizes = signs_of_much_shared_memory(source);
+  unsigned signs = read_companions(unit, launches || kind != SOURCE_HEADER, has_sizes, others);
+  if (!signs && !has_sizes) return;
+
   g_autoptr(Program) program = program_new(unit, others);
   if (!program) {
     port_report(unit, source->tokens.begin, SEVERITY_WARNING, "progress",
                 "this file's macros expand too far for it to be checked for spin locks and waits");
     return;
   }
-  program->may_spin = signs.spins;
+  program->may_spin = signs & SIGN_SPINS;
   g_autoptr(GArray) reasons = g_array_new(false, false, sizeof(Reason));
-  if (signs.spins || signs.meets) check_functions(program, reasons);
+  if (signs & (SIGN_SPINS | SIGN_MEETS)) check_functions(program, reasons);
   if (reasons->len) warp_per_wave_port(program, reasons);
-  if (signs.sizes) shared_memory_check(program);
-  if (signs.fragments) fragments_check(program);
+  if (has_sizes) shared_memory_check(program);
+  if (signs & SIGN_FRAGMENTS) fragments_check(program);
 }
 
 void hazard_needs_own_wave(GArray *reasons, const Event *event, const char *what) {

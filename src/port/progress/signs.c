@@ -3,6 +3,7 @@
 #include "port/progress/signs.h"
 #include "port/progress/program.h"
 
+enum { SIGNS_KNOWN = 8 };
 enum { MANY_ELEMENTS = 4096 }; // Of at most 16 bytes, these fill the smallest shared memory.
 
 static const char *const device_words[] = {"_sync", "atomic", "volatile",   "asm",
@@ -11,7 +12,7 @@ static const char *const thread_words[] = {"thread", "Thread", "arp",  "lane",  
                                            "wid",    "role",   "rank", "roduc", "onsum"};
 
 typedef struct {
-  Signs signs;
+  bool spins, meets, fragments;
   GHashTable *polls, *meetings, *barriers; // Names.
   bool found_any;
   unsigned guarded_meetings; // In the kernel being read.
@@ -46,16 +47,16 @@ static bool is_meeting(const Token *token) {
 static void note_outright(Scan *scan, const Token *token) {
   if (token->kind == TOKEN_STRING) {
     bool names_barrier = token_contains(token, "bar.") || token_contains(token, "barrier.");
-    scan->signs.meets |=
+    scan->meets |=
         names_barrier && !token_contains(token, "membar") && !token_contains(token, "bar.sync 0;");
   } else if (token_in(token - 1, ". ->")) {
-    scan->signs.meets |= token_in(token, "arrive arrive_and_wait producer_commit count_down");
-    scan->signs.spins |= token_in(token, "acquire notify_one notify_all");
+    scan->meets |= token_in(token, "arrive arrive_and_wait producer_commit count_down");
+    scan->spins |= token_in(token, "acquire notify_one notify_all");
   } else {
-    scan->signs.meets |= token_in(token, "__mbarrier_arrive __barrier_sync_count");
-    scan->signs.meets |= token_is(token, "wp_barrier_sync_count");
-    scan->signs.spins |= token_is(token, "atomic") && token_is(token + 1, "<");
-    scan->signs.fragments |= token_is(token, "load_matrix_sync");
+    scan->meets |= token_in(token, "__mbarrier_arrive __barrier_sync_count");
+    scan->meets |= token_is(token, "wp_barrier_sync_count");
+    scan->spins |= token_is(token, "atomic") && token_is(token + 1, "<");
+    scan->fragments |= token_is(token, "load_matrix_sync");
   }
 }
 
@@ -146,18 +147,17 @@ static void find_harm(Scan *scan, const Source *source, const GArray *functions)
     token = skip_host_code(functions, &next, token);
     if (token->kind != TOKEN_NAME) continue;
     if (token_is(token, "__global__")) scan->guarded_meetings = 0;
-    if (!scan->signs.spins && token_in(token, "while do for goto"))
-      scan->signs.spins = holds(loop_extent(token), is_poll, scan->polls);
-    if (scan->signs.meets) continue;
+    if (!scan->spins && token_in(token, "while do for goto"))
+      scan->spins = holds(loop_extent(token), is_poll, scan->polls);
+    if (scan->meets) continue;
     if (token_is(token, "if") && token_is(token + 1, "("))
-      scan->signs.meets = parts_threads(scan, token);
+      scan->meets = parts_threads(scan, token);
     else if (token_is(token, "switch") || (token_is(token, "else") && !token_is(token + 1, "if")))
-      scan->signs.meets =
-          holds((Span){token, token_statement_last(token)}, is_meeting, scan->meetings);
+      scan->meets = holds((Span){token, token_statement_last(token)}, is_meeting, scan->meetings);
   }
 }
 
-static bool asks_for_much(const Source *source) {
+bool signs_of_much_shared_memory(const Source *source) {
   if (strstr(source->text, "MaxDynamicSharedMemorySize")) return true;
   if (!strstr(source->text, "__shared__")) return false;
   g_autoptr(Constants) constants = constants_new();
@@ -173,40 +173,43 @@ static bool asks_for_much(const Source *source) {
   return false;
 }
 
-// Most headers hold no device code, which shows without reading them as tokens.
-static void read_relevant(const GPtrArray *paths, GPtrArray *sources) {
-  for (unsigned i = 0; i < paths->len; i++) {
-    const char *path = paths->pdata[i];
-    g_autofree char *text = NULL;
-    size_t size;
-    if (!g_file_get_contents(path, &text, &size, NULL)) continue;
-    bool relevant = false;
-    for (unsigned k = 0; k < G_N_ELEMENTS(device_words) && !relevant; k++)
-      relevant = strstr(text, device_words[k]);
-    Source *source = relevant ? source_from_text(path, text, size, NULL) : NULL;
-    if (source) g_ptr_array_add(sources, source);
-  }
+// Most files hold no device code, which shows without reading them as tokens.
+static void read_if_relevant(const TreeFile *file, GPtrArray *sources) {
+  g_autofree char *text = NULL;
+  size_t size;
+  if (!g_file_get_contents(file->shown, &text, &size, NULL)) return;
+  bool relevant = false;
+  for (unsigned i = 0; i < G_N_ELEMENTS(device_words) && !relevant; i++)
+    relevant = strstr(text, device_words[i]);
+  Source *source = relevant ? source_from_text(file->shown, text, size, NULL) : NULL;
+  if (source) g_ptr_array_add(sources, source);
 }
 
-Signs signs_find(const PortUnit *unit, const GPtrArray *paths) {
-  g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
-  read_relevant(paths, others);
+static unsigned scan_sources(const GPtrArray *sources, const PortUnit *unit) {
   g_autoptr(GHashTable) polls = g_hash_table_new(token_hash, token_hash_equal);
   g_autoptr(GHashTable) meetings = g_hash_table_new(token_hash, token_hash_equal);
   g_autoptr(GHashTable) barriers = g_hash_table_new(token_hash, token_hash_equal);
-  Scan scan = {.signs.sizes = asks_for_much(unit->source),
-               .polls = polls,
-               .meetings = meetings,
-               .barriers = barriers};
   g_autoptr(GPtrArray) functions = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-  for (unsigned i = 0; i < others->len; i++) {
-    g_ptr_array_add(functions, functions_find(others->pdata[i]));
-    find_carriers(&scan, others->pdata[i], functions->pdata[i]);
+  Scan scan = {.polls = polls, .meetings = meetings, .barriers = barriers};
+  for (unsigned i = 0; i < sources->len; i++) {
+    g_ptr_array_add(functions, functions_find(sources->pdata[i]));
+    find_carriers(&scan, sources->pdata[i], functions->pdata[i]);
   }
-  find_carriers(&scan, unit->source, unit->functions);
-  if (!scan.found_any) return scan.signs;
-  for (unsigned i = 0; i < others->len; i++)
-    find_harm(&scan, others->pdata[i], functions->pdata[i]);
-  find_harm(&scan, unit->source, unit->functions);
-  return scan.signs;
+  if (unit) find_carriers(&scan, unit->source, unit->functions);
+  for (unsigned i = 0; i < sources->len && scan.found_any; i++)
+    find_harm(&scan, sources->pdata[i], functions->pdata[i]);
+  if (unit && scan.found_any) find_harm(&scan, unit->source, unit->functions);
+  return scan.spins * SIGN_SPINS | scan.meets * SIGN_MEETS | scan.fragments * SIGN_FRAGMENTS;
+}
+
+unsigned signs_find(TreeFile *file, const PortUnit *unit) {
+  unsigned signs = g_atomic_int_get(&file->signs);
+  if (signs) return signs & ~SIGNS_KNOWN;
+  g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
+  g_autoptr(GPtrArray) included = tree_closure(file, false);
+  for (unsigned i = 0; i < included->len; i++) read_if_relevant(included->pdata[i], sources);
+  if (!unit) read_if_relevant(file, sources);
+  signs = scan_sources(sources, unit);
+  g_atomic_int_set(&file->signs, signs | SIGNS_KNOWN);
+  return signs;
 }

@@ -2,14 +2,17 @@
 // and only they are expanded and traced.
 #pragma once
 
-#include "port/unit.h"
+#include "port/tree.h"
 
-typedef struct {
-  bool spins;     // A loop with no count reads something atomic or volatile.
-  bool meets;     // Threads may meet from different branches, or at a barrier that they name.
-  bool sizes;     // The file itself asks for much shared memory.
-  bool fragments; // It uses WMMA.
-} Signs;
+enum {
+  SIGN_SPINS = 1,     // A loop with no count reads something atomic or volatile.
+  SIGN_MEETS = 2,     // Threads may meet from different branches, or at a barrier that they name.
+  SIGN_FRAGMENTS = 4, // It uses WMMA.
+};
 
-// `paths` names the other files that are compiled together with the unit's.
-Signs signs_find(const PortUnit *unit, const GPtrArray *paths);
+// The signs of a file and of all that it includes, which are remembered. `unit` is the file's own,
+// or NULL when it is not at hand.
+unsigned signs_find(TreeFile *file, const PortUnit *unit);
+
+// Whether the source asks for enough shared memory to be worth checking.
+bool signs_of_much_shared_memory(const Source *source);

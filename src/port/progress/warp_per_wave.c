@@ -118,8 +118,9 @@ void warp_per_wave_port(Program *program, const GArray *reasons) {
     if (!kernel->kernel) continue;
     mark_kernel(program, kernel);
     if (is_compiled && !is_launched(program, kernel))
-      refuse(program, kernel->name, "Launch the kernel from a function in this file.",
-             "this kernel runs one warp per wave, but another file launches it with its usual block");
+      refuse(
+          program, kernel->name, "Launch the kernel from a function in this file.",
+          "this kernel runs one warp per wave, but another file launches it with its usual block");
   }
   for (const Token *token = program->source->tokens.begin; token < program->source->tokens.end;
        token++)
