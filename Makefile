@@ -26,6 +26,7 @@ configure:
 	cmake -S . -B $(BUILD) --log-level=WARNING -DWAVEPORT_SANITIZE=$(SANITIZE) $(CMAKE_FLAGS)
 
 test: all sdk
+	@scripts/setup cutlass
 	cmake --build $(BUILD) --parallel $(JOBS) --target unit-tests
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error \
 	  $(if $(TESTS),-R '$(TESTS)')
@@ -34,6 +35,7 @@ demo: all sdk
 	$(BUILD)/waveport verify examples/demo
 
 bench: all sdk
+	@scripts/setup cutlass
 	@set -e; for script in bench/[!_]*.py; do \
 	  echo "== $$script"; WAVEPORT="$(WAVEPORT)" python3 "$$script"; \
 	done
