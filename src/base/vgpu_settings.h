@@ -26,3 +26,40 @@ enum { VGPU_FAULT_STATUS = 1 };
 
 // Names a file to which device-to-host copies are appended (base/transfer_log.h).
 #define VGPU_TRANSFERS_VARIABLE "WAVEPORT_TRANSFERS"
+
+// A sum of these flags turns on checkers and counters.
+#define VGPU_CHECKS_VARIABLE "WAVEPORT_CHECKS"
+typedef enum {
+  VGPU_CHECK_MEMORY = 1,
+  VGPU_CHECK_RACE = 2,
+  VGPU_CHECK_INIT = 4,
+  VGPU_CHECK_SYNC = 8,
+  VGPU_CHECK_ALL = 15,
+  VGPU_CHECK_PROFILE = 16,
+} VgpuCheck;
+
+// Names a file to which each process appends its counts as it ends, in lines with tabs between:
+//   kernel, launches, waves, threads, VGPRs, SGPRs, LDS bytes, scratch bytes a lane, name
+//   site, each of VGPU_COUNTERS, line, file (one for each instruction of the kernel above)
+#define VGPU_COUNTS_VARIABLE "WAVEPORT_COUNTS_FILE"
+
+// docs/checkers.md defines them.
+// clang-format off
+#define VGPU_COUNTERS(X)                                                                   \
+  X(instructions) X(vector) X(scalar) X(memory) X(lds) X(matrix) X(cross_lane) X(control)  \
+  X(lane_slots) X(active_lanes) X(flops) X(matrix_flops)                                   \
+  X(requests) X(bytes_used) X(bytes_moved) X(scratch_bytes)                                \
+  X(lds_requests) X(lds_passes) X(lds_conflicts) X(lds_estimates)
+// clang-format on
+
+typedef struct {
+#define X(name) uint64_t name;
+  VGPU_COUNTERS(X)
+#undef X
+} VgpuCounts;
+
+static inline void vgpu_counts_add(VgpuCounts *sum, const VgpuCounts *more) {
+#define X(name) sum->name += more->name;
+  VGPU_COUNTERS(X)
+#undef X
+}

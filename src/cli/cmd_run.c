@@ -1,19 +1,29 @@
 // waveport run: becomes the program, with the virtual GPU in place of ROCm's runtime. Its input,
-// output, signals and exit status are then its own.
+// output, signals and exit status are then its own. With checks or counts it runs the program as a
+// child instead, and reports afterwards.
+#include "base/files.h"
 #include "base/vgpu_environment.h"
 #include "base/vgpu_settings.h"
 #include "cli/cli.h"
+#include "verify/journal.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { UNSET = G_MININT, THREAD_LIMIT = 1024 };
 
 static int devices = UNSET, compute_units = UNSET, threads = UNSET;
-static gboolean no_poison;
+static gboolean no_poison, profile;
+static char *check_list, *output;
 
 static const GOptionEntry options[] = {
+    {"check", 0, 0, G_OPTION_ARG_STRING, &check_list, "Look for faults: memory, race, init, sync or all", "LIST"},
+    {"profile", 0, 0, G_OPTION_ARG_NONE, &profile, "Count instructions and memory traffic by source line", NULL},
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the report of those here, and not to stderr", "FILE"},
     {"devices", 0, 0, G_OPTION_ARG_INT, &devices, "How many GPUs there are (default 2)", "N"},
     {"compute-units", 0, 0, G_OPTION_ARG_INT, &compute_units,
      "Compute units of each (default 304), for programs that size their grids by it", "N"},
@@ -51,6 +61,60 @@ static int become(char **program, char **environment) {
   return cli_complain("cannot run %s: %s", program[0], g_strerror(cause));
 }
 
+static int run_child(char **program, char **environment) {
+  pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    _exit(become(program, environment));
+  }
+  signal(SIGINT, SIG_IGN); // Ctrl-C ends the program, and what was found so far is still reported.
+  int status;
+  if (child < 0 || waitpid(child, &status, 0) < 0) return cli_complain("cannot run %s: %s", program[0], g_strerror(errno));
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+static void read_log(const char *path, void (*read)(const char *text, Report *report), Report *report) {
+  g_autofree char *text = NULL;
+  read(g_file_get_contents(path, &text, NULL, NULL) ? text : "", report);
+}
+
+static bool write_report(Report *report, Format format, GError **error) {
+  if (!output) {
+    // The virtual GPU has printed the findings already.
+    if (format == FORMAT_TEXT) g_ptr_array_set_size(report->findings, 0);
+    report_write(report, format, stderr);
+    return true;
+  }
+  g_autofree char *text = NULL;
+  size_t size;
+  FILE *out = open_memstream(&text, &size);
+  report_write(report, format, out);
+  fclose(out);
+  return file_write(output, text, size, 0644, error);
+}
+
+static int observe(char **program, GStrvBuilder *builder, Format format) {
+  g_autoptr(GError) error = NULL;
+  unsigned checks = 0;
+  if (check_list && !journal_parse_checks(check_list, &checks, &error)) return cli_fail(error);
+  g_autoptr(ScratchFolder) folder = scratch_folder_new(&error);
+  if (!folder) return cli_fail(error);
+  g_autofree char *journal = g_build_filename(folder, "journal", NULL), *counts = g_build_filename(folder, "counts", NULL);
+  environment_add(builder, VGPU_CHECKS_VARIABLE, "%u", checks | (profile ? VGPU_CHECK_PROFILE : 0));
+  environment_add(builder, VGPU_JOURNAL_VARIABLE, "%s", journal);
+  if (profile) environment_add(builder, VGPU_COUNTS_VARIABLE, "%s", counts);
+  g_auto(GStrv) environment = g_strv_builder_end(builder);
+  int status = run_child(program, environment);
+
+  g_autoptr(Report) report = report_new("run");
+  read_log(journal, journal_read, report);
+  if (profile) read_log(counts, journal_read_counts, report);
+  unsigned found = report->findings->len - report_count(report, SEVERITY_NOTE);
+  if (checks) report_say(report, "waveport: checked %s: %u finding%s", check_list, found, found == 1 ? "" : "s");
+  if (!write_report(report, format, &error)) return cli_fail(error);
+  return checks && found ? EXIT_FINDINGS : status;
+}
+
 static int run(const Invocation *invocation) {
   char **program = invocation->operand_count ? invocation->operands : invocation->rest;
   if (!program[0] || (invocation->operand_count && invocation->rest[0]))
@@ -58,6 +122,7 @@ static int run(const Invocation *invocation) {
   g_autoptr(GError) error = NULL;
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   if (!vgpu_environment(builder, &error) || !add_options(builder, &error)) return cli_fail(error);
+  if (check_list || profile || output) return observe(program, builder, invocation->format);
   g_auto(GStrv) environment = g_strv_builder_end(builder);
   return become(program, environment);
 }
@@ -69,6 +134,8 @@ const Command cmd_run = {
     .summary = "Run a program built for gfx942 on the CPU",
     .examples = "Examples:\n"
                 "  waveport run -- ./saxpy 1000\n"
+                "  waveport run --check all -- ./saxpy\n"
+                "  waveport run --profile --format json -o counts.json -- ./saxpy\n"
                 "  waveport run -- ctest --test-dir build\n",
     .options = options,
     .run = run,

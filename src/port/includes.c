@@ -19,7 +19,7 @@ static char *quoted_path(const PortUnit *unit, const char *header) {
 static void insert_include(PortUnit *unit, const char *position, const char *header) {
   g_autofree char *path = quoted_path(unit, header);
   g_autofree char *line = g_strdup_printf("#include %s\n", path);
-  edits_splice(unit->edits, position, 0, line);
+  edits_insert_lines(unit->edits, position, line);
 }
 
 // The branch of the file's include guard, or 0.

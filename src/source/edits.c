@@ -3,6 +3,7 @@
 typedef struct {
   const char *position;
   size_t length;
+  bool whole_lines;
   unsigned order;
   const char *text;
 } Edit;
@@ -31,13 +32,23 @@ static int compare_edits(const void *first, const void *second, void *unused) {
   const Edit *a = first, *b = second;
   if (a->position != b->position) return a->position < b->position ? -1 : 1;
   if (!a->length != !b->length) return a->length ? 1 : -1;
+  if (a->whole_lines != b->whole_lines) return a->whole_lines ? -1 : 1;
   if (a->length != b->length) return a->length > b->length ? -1 : 1;
   return (a->order < b->order) == !a->length ? -1 : 1;
 }
 
-void edits_splice(Edits *edits, const char *position, size_t length, const char *text) {
-  Edit edit = {position, length, edits_count(edits) + 1, g_string_chunk_insert(edits->texts, text)};
+static void add(Edits *edits, Edit edit) {
+  edit.order = edits_count(edits) + 1;
+  edit.text = g_string_chunk_insert(edits->texts, edit.text);
   g_sequence_insert_sorted(edits->sorted, g_memdup2(&edit, sizeof edit), compare_edits, NULL);
+}
+
+void edits_splice(Edits *edits, const char *position, size_t length, const char *text) {
+  add(edits, (Edit){.position = position, .length = length, .text = text});
+}
+
+void edits_insert_lines(Edits *edits, const char *position, const char *text) {
+  add(edits, (Edit){.position = position, .whole_lines = true, .text = text});
 }
 
 static const char *span_limit(Span span) {
@@ -70,7 +81,7 @@ static void append_lines(GString *out, const char *text, const char *newline) {
 static char *render(Edits *edits, const char *begin, const char *end, bool whole) {
   GString *out = g_string_sized_new(end - begin + 256);
   const char *done = begin;
-  Edit start = {.position = begin};
+  Edit start = {.position = begin, .whole_lines = true};
   for (GSequenceIter *it = g_sequence_search(edits->sorted, &start, compare_edits, NULL);
        !g_sequence_iter_is_end(it); it = g_sequence_iter_next(it)) {
     const Edit *edit = g_sequence_get(it);

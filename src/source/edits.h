@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Edits, edits_free)
 // Replaces `length` bytes at `position`, a pointer into the source's text. The text is copied.
 void edits_splice(Edits *edits, const char *position, size_t length, const char *text);
 
+// Inserts whole lines at the start of a line, ahead of other insertions there.
+void edits_insert_lines(Edits *edits, const char *position, const char *text);
+
 void edits_replace(Edits *edits, Span span, const char *text);
 void edits_insert_before(Edits *edits, const Token *token, const char *text);
 void edits_insert_after(Edits *edits, const Token *token, const char *text);

@@ -3,32 +3,27 @@
 // program's own word is taken. The verdict also says what was not compared.
 #include "verify/job.h"
 
+#include "verify/journal.h"
 #include "verify/transfers.h"
 
 #include <string.h>
-
-enum { FIELD_SEVERITY, FIELD_RULE, FIELD_FILE, FIELD_LINE, FIELD_COLUMN, FIELD_TEXT, FIELD_COUNT };
 
 // Adds the virtual GPU's messages as findings. Returns the first error, and lists the stand-ins.
 static const Finding *report_journal(Job *job, GBytes *journal, GString *stand_ins) {
   size_t size;
   const char *bytes = g_bytes_get_data(journal, &size);
   g_autofree char *text = g_strndup(size ? bytes : "", size);
-  g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+  const GPtrArray *findings = job->report->findings;
+  unsigned first = findings->len;
+  journal_read(text, job->report);
   const Finding *first_error = NULL;
-  for (char **line = lines; *line; line++) {
-    g_auto(GStrv) fields = g_strsplit(*line, "\t", FIELD_COUNT);
-    if (g_strv_length(fields) != FIELD_COUNT) continue;
-    const char *level = fields[FIELD_SEVERITY];
-    Severity severity = g_str_equal(level, "error")  ? SEVERITY_ERROR
-                        : g_str_equal(level, "note") ? SEVERITY_NOTE
-                                                     : SEVERITY_WARNING;
-    Place place = {fields[FIELD_FILE], strtoul(fields[FIELD_LINE], NULL, 10),
-                   strtoul(fields[FIELD_COLUMN], NULL, 10)};
-    const Finding *finding =
-        report_add(job->report, severity, fields[FIELD_RULE], stage_user_place(job->stage, place),
-                   "%s", fields[FIELD_TEXT]);
-    if (severity == SEVERITY_ERROR && !first_error) first_error = finding;
+  for (unsigned i = first; i < findings->len; i++) {
+    Finding *finding = findings->pdata[i];
+    finding->place = stage_user_place(job->stage, finding->place);
+    finding->place.file = g_intern_string(finding->place.file);
+    // A leak changes no result, so it is no part of the verdict.
+    if (g_str_equal(finding->rule, "leak")) finding->severity = SEVERITY_NOTE;
+    if (finding->severity == SEVERITY_ERROR && !first_error) first_error = finding;
     if (g_str_equal(finding->rule, "stand-in") && !strstr(stand_ins->str, finding->message))
       g_string_append_printf(stand_ins, " Note: %s.", finding->message);
   }

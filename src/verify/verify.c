@@ -74,14 +74,15 @@ static bool find_reference(Job *job, Reference **reference, GError **error) {
   return true;
 }
 
-static GStrv port_environment(const Build *build, const Reference *reference, bool poison,
+static GStrv port_environment(const Build *build, const Reference *reference, const VerifyOptions *options,
                               GError **error) {
   g_autoptr(GStrvBuilder) environment = g_strv_builder_new();
   if (!vgpu_environment(environment, error)) return NULL;
   environment_add(environment, "ROCM_PATH", "%s", build->toolchain->root);
   // For a command that runs make, which must find the port built and not build it for CUDA.
   environment_add(environment, "HIP", "1");
-  if (!poison) environment_add(environment, VGPU_POISON_VARIABLE, "0");
+  environment_add(environment, VGPU_CHECKS_VARIABLE, "%u", options->checks);
+  if (options->skip_poison) environment_add(environment, VGPU_POISON_VARIABLE, "0");
   if (reference && reference->device_count > 0)
     environment_add(environment, VGPU_DEVICES_VARIABLE, "%d",
                     MIN(reference->device_count, VGPU_DEVICE_LIMIT));
@@ -114,7 +115,7 @@ static Trial *run_likeliest(Job *job, const Build *build, const Reference *refer
 }
 
 static Trial *run_port(Job *job, const Build *build, const Reference *reference, GError **error) {
-  g_auto(GStrv) entries = port_environment(build, reference, !job->options->skip_poison, error);
+  g_auto(GStrv) entries = port_environment(build, reference, job->options, error);
   if (!entries) return NULL;
   const char *const *environment = (const char *const *)entries;
   if (!reference || (!reference->transfers && job->options->command))

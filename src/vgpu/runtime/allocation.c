@@ -2,6 +2,7 @@
 #include "vgpu/runtime/allocation.h"
 
 #include "base/vgpu_settings.h"
+#include "vgpu/check/check.h"
 #include "vgpu/runtime/device.h"
 #include "vgpu/runtime/util.h"
 
@@ -103,7 +104,7 @@ Allocation *allocation_new(AllocationKind kind, int device, size_t size, size_t 
   size_t total = device_memory_bytes(), used = kinds[kind].on_device ? device_bytes[device] : 0;
   if (used > total || size > total - used) return NULL;
   Region *region;
-  void *base = arena_take(group_of(kind, device), size, alignment, &region);
+  void *base = arena_take(group_of(kind, device), size + check_red_zone(), alignment, &region);
   if (!base) return NULL;
   if (kinds[kind].poisoned && setting_number(VGPU_POISON_VARIABLE, 1, 0, 1))
     memset(base, VGPU_POISON, size < POISON_LIMIT ? size : POISON_LIMIT);
@@ -117,7 +118,7 @@ void allocation_free(Allocation *allocation) {
   tdelete(allocation, &tree, compare_ranges);
   if (allocation_is_on_device(allocation)) device_bytes[allocation->device] -= allocation->size;
   if (allocation_is_host_visible(allocation)) host_visible_count--;
-  if (allocation->region) arena_give_back(allocation->region);
+  if (!check_note_freed(allocation) && allocation->region) arena_give_back(allocation->region);
   free(allocation->origin);
   free(allocation);
 }

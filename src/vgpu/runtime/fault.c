@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { PAGE = 4096, INSTRUCTION_BYTES = 4, LOOK_BACK_BYTES = 256 };
+enum { PAGE = 4096 };
 
 // Where a grid-wide barrier reads and writes when its pointer is null.
 enum { GRID_SYNC_FIRST = 32, GRID_SYNC_LAST = 40 };
@@ -28,18 +28,8 @@ bool fault_kernel_place(const Kernel *kernel, CodeobjPlace *place) {
   return module_place(kernel->image, entry, place);
 }
 
-// Code that the compiler merged from several lines has none, so the line before it stands in.
-static bool place_at_or_before(const Image *image, uint64_t pc, CodeobjPlace *place) {
-  for (uint64_t back = 0; pc && back <= LOOK_BACK_BYTES; back += INSTRUCTION_BYTES)
-    if (module_place(image, pc - back, place)) return true;
-  return false;
-}
-
-// A fault in a library function that was not inlined is charged to the call.
 static bool find_place(const Kernel *kernel, const MachineFault *fault, CodeobjPlace *place) {
-  bool found = place_at_or_before(kernel->image, fault->pc, place);
-  if (found && !codeobj_is_library_file(place->file)) return true;
-  return place_at_or_before(kernel->image, fault->return_pc, place) || found ||
+  return module_blame(kernel->image, fault->pc, fault->return_pc, place) ||
          fault_kernel_place(kernel, place);
 }
 

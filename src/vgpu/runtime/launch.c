@@ -3,6 +3,7 @@
 #include "vgpu/runtime/launch.h"
 
 #include "base/vgpu_settings.h"
+#include "vgpu/check/check.h"
 #include "vgpu/runtime/device.h"
 #include "vgpu/runtime/error.h"
 #include "vgpu/runtime/fault.h"
@@ -248,7 +249,10 @@ void launch_run(const Launch *launch) {
 
   MachineResult result;
   arena_hold();
-  if (!machine_run(&run.dispatch, &result)) fault_report(launch, &result.fault);
+  Watch *watch = check_begin_launch(launch, &run.dispatch);
+  bool finished = machine_run(&run.dispatch, &result);
+  check_end_launch(watch);
+  if (!finished) fault_report(launch, &result.fault);
   arena_release();
   if (setting_number(VGPU_COUNT_VARIABLE, 0, 0, 1)) print_count(launch, &result);
   free(run.segment);

@@ -208,6 +208,25 @@ bool module_place(const Image *image, uint64_t pc, CodeobjPlace *place) {
   return codeobj_user_place(image->object, pc - (uintptr_t)image->memory->base, place);
 }
 
+size_t module_places(const Image *image, uint64_t pc, CodeobjPlace *places, size_t capacity) {
+  LOCK_SCOPE(&lock);
+  return codeobj_places(image->object, pc - (uintptr_t)image->memory->base, places, capacity);
+}
+
+// Code that the compiler merged from several lines has none, so the line before it stands in.
+static bool place_at_or_before(const Image *image, uint64_t pc, CodeobjPlace *place) {
+  enum { INSTRUCTION_BYTES = 4, LOOK_BACK_BYTES = 256 };
+  for (uint64_t back = 0; pc && back <= LOOK_BACK_BYTES; back += INSTRUCTION_BYTES)
+    if (module_place(image, pc - back, place)) return true;
+  return false;
+}
+
+bool module_blame(const Image *image, uint64_t pc, uint64_t call, CodeobjPlace *place) {
+  bool found = place_at_or_before(image, pc, place);
+  if (found && !codeobj_is_library_file(place->file)) return true;
+  return place_at_or_before(image, call, place) || found;
+}
+
 // What clang's generated constructors call
 
 Module *__hipRegisterFatBinary(const FatBinary *binary) {

@@ -30,3 +30,7 @@ void module_reset(int device);
 
 // The user's source line for the instruction at the host address `pc`. Any thread may call it.
 bool module_place(const Image *image, uint64_t pc, CodeobjPlace *place);
+// The same, but a library function that was not inlined is charged to `call`, its caller's address.
+bool module_blame(const Image *image, uint64_t pc, uint64_t call, CodeobjPlace *place);
+// Every place that it was inlined through, as codeobj_places gives them.
+size_t module_places(const Image *image, uint64_t pc, CodeobjPlace *places, size_t capacity);

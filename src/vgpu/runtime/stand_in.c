@@ -1,6 +1,7 @@
 // The runtime's side of base/vgpu_stand_in.h.
 #include "base/vgpu_stand_in.h"
 
+#include "vgpu/check/check.h"
 #include "vgpu/runtime/capture.h"
 #include "vgpu/runtime/notice.h"
 
@@ -25,6 +26,7 @@ bool waveport_stand_in_begin(const char *call, void *handle) {
 }
 
 void waveport_stand_in_touch(const char *call, const void *address, size_t size, bool writes) {
+  if (writes && allocation_holds(address, size)) check_note_written(address, size);
   if (!size || allocation_holds(address, size)) return;
   notice(NOTICE_ERROR, "memory-fault", NULL, "%s %s %zu bytes at %p, which %s", call,
          writes ? "writes" : "reads", size, address,

@@ -1,6 +1,7 @@
 // Checks, copies and runs work. Every copy is held as a 3D one, and every fill too.
 #include "vgpu/runtime/work.h"
 
+#include "vgpu/check/check.h"
 #include "vgpu/runtime/error.h"
 #include "vgpu/runtime/graph.h"
 #include "vgpu/runtime/pool.h"
@@ -97,10 +98,11 @@ static void run_copy(const HipCopy3D *copy) {
   if (is_empty(copy->extent)) return;
   HipPos to = copy->dstPos, from = copy->srcPos;
   for (size_t z = 0; z < copy->extent.depth; z++)
-    for (size_t y = 0; y < copy->extent.height; y++)
-      memmove(work_first_byte(copy->dstPtr, (HipPos){to.x, to.y + y, to.z + z}),
-              work_first_byte(copy->srcPtr, (HipPos){from.x, from.y + y, from.z + z}),
-              copy->extent.width);
+    for (size_t y = 0; y < copy->extent.height; y++) {
+      char *row = work_first_byte(copy->dstPtr, (HipPos){to.x, to.y + y, to.z + z});
+      memmove(row, work_first_byte(copy->srcPtr, (HipPos){from.x, from.y + y, from.z + z}), copy->extent.width);
+      check_note_written(row, copy->extent.width);
+    }
 }
 
 static HipExtent fill_extent(const Fill *fill) {
@@ -120,6 +122,7 @@ HipError work_fill(Work *work, Fill fill) {
 }
 
 static void fill_row(char *row, size_t size, unsigned value, size_t element) {
+  check_note_written(row, size);
   if (element == 1) {
     memset(row, value, size);
     return;
@@ -175,6 +178,7 @@ static bool value_has_arrived(const ValueWait *wait) {
 }
 
 static void write_value(const ValueWait *write) {
+  check_note_written(write->address, write->width);
   if (write->width == 4)
     __atomic_store_n((uint32_t *)write->address, write->value, __ATOMIC_RELEASE);
   else

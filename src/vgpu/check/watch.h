@@ -1,0 +1,93 @@
+// What the checkers share while they watch one launch. check.c passes the machine's events to each.
+#pragma once
+
+#include "base/vgpu_settings.h"
+#include "vgpu/check/check.h"
+#include "vgpu/check/sites.h"
+
+#define EACH_LANE(lane, mask) \
+  for (uint64_t rest_ = (mask), lane; rest_ && (lane = __builtin_ctzll(rest_), 1); rest_ &= rest_ - 1)
+
+enum { WAVE_LIMIT = MACHINE_MAX_BLOCK_THREADS / MACHINE_LANES, LDS_WORDS = MACHINE_LDS_BYTES / 4 };
+
+// What the checkers keep beside an allocation. Both arrays have an element for each 4-byte word.
+typedef struct Shadow {
+  uint64_t start, end;
+  bool all_defined;
+  uint8_t *defined;
+  uint64_t (*accesses)[2]; // See race.c.
+  uint32_t era;
+} Shadow;
+
+typedef struct Group Group;
+
+struct Watch {
+  MachineObserver observer;
+  unsigned checks; // VgpuCheck flags.
+  KernelSites *sites;
+  uint64_t group_count;
+  bool has_barriers;     // A kernel for one wave is compiled without them.
+  uint32_t first_serial; // Its workgroups' numbers among all launches'.
+  struct Releases *releases; // By workgroup.
+  pthread_mutex_t lock;
+  Group *idle;
+};
+
+// A running workgroup. It is used again for later ones.
+struct Group {
+  Group *next;
+  Watch *watch;
+  const ObservedGroup *shape;
+  Shadow *recent[4];
+  struct Races *races;
+  struct Taints *taints;
+  struct Tallies *tallies;
+  const Site *barriers[WAVE_LIMIT]; // Where each wave waits.
+  struct Absence {
+    uint64_t lanes; // That were masked off at a barrier.
+    const Site *barrier;
+  } absences[WAVE_LIMIT];
+};
+
+// One memory access of one wave.
+typedef struct {
+  Group *group;
+  const ObservedWave *wave;
+  const IsaInstruction *instruction;
+  const ObservedAccess *access;
+  const Site *site;
+  Shadow *shadow; // Of global memory. All of `lanes` lie in it.
+  uint64_t lanes;
+} Touch;
+
+// The checks that the user asked for.
+unsigned checks_enabled(void);
+
+// Counts `lanes` towards the finding for this rule and these places. The first call words it.
+// `other` may be NULL. Its place ends the message.
+void finding_add(Group *group, const ObservedWave *wave, uint64_t lanes, const char *rule, const Site *site,
+                 const Site *other, const char *format, ...) __attribute__((format(printf, 7, 8)));
+void findings_report(KernelSites *sites);
+
+// Calls `visit` for each part of the event that lies in bounds, with `shadow` and `lanes` set.
+void bounds_split(Touch *event, void (*visit)(const Touch *part));
+
+void races_begin_launch(Watch *watch);
+void races_end_launch(Watch *watch);
+void races_begin_group(Group *group);
+void races_barrier(Group *group);
+void races_fence(Group *group);
+void races_access(const Touch *event);
+void races_free(Group *group);
+
+void taint_begin_group(Group *group);
+void taint_step(Group *group, const ObservedWave *wave, const IsaInstruction *instruction);
+void taint_access(const Touch *event);
+void taint_exchange(Group *group, const ObservedWave *wave, const IsaInstruction *instruction, const ObservedExchange *exchange);
+
+void sync_step(Group *group, const ObservedWave *wave, const IsaInstruction *instruction);
+void sync_barrier(Group *group);
+
+void counters_step(Group *group, const ObservedWave *wave, const IsaInstruction *instruction);
+void counters_access(const Touch *event);
+void counters_collect(Group *group);
