@@ -43,6 +43,9 @@ typedef enum {
 //   site, each of VGPU_COUNTERS, line, file (one for each instruction of the kernel above)
 #define VGPU_COUNTS_VARIABLE "WAVEPORT_COUNTS_FILE"
 
+// Of the JSON report of `run --profile`, which `profile` reads.
+enum { VGPU_COUNTS_VERSION = 1 };
+
 // docs/checkers.md defines them.
 // clang-format off
 #define VGPU_COUNTERS(X)                                                                   \

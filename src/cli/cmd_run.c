@@ -21,9 +21,12 @@ static gboolean no_poison, profile;
 static char *check_list, *output;
 
 static const GOptionEntry options[] = {
-    {"check", 0, 0, G_OPTION_ARG_STRING, &check_list, "Look for faults: memory, race, init, sync or all", "LIST"},
-    {"profile", 0, 0, G_OPTION_ARG_NONE, &profile, "Count instructions and memory traffic by source line", NULL},
-    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the report of those here, and not to stderr", "FILE"},
+    {"check", 0, 0, G_OPTION_ARG_STRING, &check_list,
+     "Look for faults: memory, race, init, sync or all", "LIST"},
+    {"profile", 0, 0, G_OPTION_ARG_NONE, &profile,
+     "Count instructions and memory traffic by source line", NULL},
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+     "Write the report of those here, and not to stderr", "FILE"},
     {"devices", 0, 0, G_OPTION_ARG_INT, &devices, "How many GPUs there are (default 2)", "N"},
     {"compute-units", 0, 0, G_OPTION_ARG_INT, &compute_units,
      "Compute units of each (default 304), for programs that size their grids by it", "N"},
@@ -69,11 +72,13 @@ static int run_child(char **program, char **environment) {
   }
   signal(SIGINT, SIG_IGN); // Ctrl-C ends the program, and what was found so far is still reported.
   int status;
-  if (child < 0 || waitpid(child, &status, 0) < 0) return cli_complain("cannot run %s: %s", program[0], g_strerror(errno));
+  if (child < 0 || waitpid(child, &status, 0) < 0)
+    return cli_complain("cannot run %s: %s", program[0], g_strerror(errno));
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-static void read_log(const char *path, void (*read)(const char *text, Report *report), Report *report) {
+static void read_log(const char *path, void (*read)(const char *text, Report *report),
+                     Report *report) {
   g_autofree char *text = NULL;
   read(g_file_get_contents(path, &text, NULL, NULL) ? text : "", report);
 }
@@ -99,7 +104,8 @@ static int observe(char **program, GStrvBuilder *builder, Format format) {
   if (check_list && !journal_parse_checks(check_list, &checks, &error)) return cli_fail(error);
   g_autoptr(ScratchFolder) folder = scratch_folder_new(&error);
   if (!folder) return cli_fail(error);
-  g_autofree char *journal = g_build_filename(folder, "journal", NULL), *counts = g_build_filename(folder, "counts", NULL);
+  g_autofree char *journal = g_build_filename(folder, "journal", NULL),
+                  *counts = g_build_filename(folder, "counts", NULL);
   environment_add(builder, VGPU_CHECKS_VARIABLE, "%u", checks | (profile ? VGPU_CHECK_PROFILE : 0));
   environment_add(builder, VGPU_JOURNAL_VARIABLE, "%s", journal);
   if (profile) environment_add(builder, VGPU_COUNTS_VARIABLE, "%s", counts);
@@ -110,7 +116,9 @@ static int observe(char **program, GStrvBuilder *builder, Format format) {
   read_log(journal, journal_read, report);
   if (profile) read_log(counts, journal_read_counts, report);
   unsigned found = report->findings->len - report_count(report, SEVERITY_NOTE);
-  if (checks) report_say(report, "waveport: checked %s: %u finding%s", check_list, found, found == 1 ? "" : "s");
+  if (checks)
+    report_say(report, "waveport: checked %s: %u finding%s", check_list, found,
+               found == 1 ? "" : "s");
   if (!write_report(report, format, &error)) return cli_fail(error);
   return checks && found ? EXIT_FINDINGS : status;
 }

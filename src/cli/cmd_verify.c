@@ -45,7 +45,8 @@ static const GOptionEntry options[] = {
     {"no-copies", 0, 0, G_OPTION_ARG_NONE, &no_copies, "Do not compare copies to the host", NULL},
     {"no-port", 0, 0, G_OPTION_ARG_NONE, &no_port, "The source is HIP already", NULL},
     {"no-gpu", 0, 0, G_OPTION_ARG_NONE, &no_gpu, "Do not use an NVIDIA GPU as the reference", NULL},
-    {"check", 0, 0, G_OPTION_ARG_STRING, &checks, "memory (default), race, init, sync, all or none", "LIST"},
+    {"check", 0, 0, G_OPTION_ARG_STRING, &checks, "memory (default), race, init, sync, all or none",
+     "LIST"},
     {"no-poison", 0, 0, G_OPTION_ARG_NONE, &no_poison, "Leave fresh device memory zeroed", NULL},
     {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &timeout,
      "Time limit for each PATH (default 600, 0 for none)", "SECONDS"},
@@ -191,7 +192,7 @@ static int run(const Invocation *invocation) {
   g_auto(GStrv) command_words = NULL, flag_words = NULL;
   unsigned check_flags;
   if (!check_options(paths->len, &error) ||
- !journal_parse_checks(checks ? checks : "memory", &check_flags, &error) ||
+      !journal_parse_checks(checks ? checks : "memory", &check_flags, &error) ||
       (command && !g_shell_parse_argv(command, NULL, &command_words, &error)) ||
       (flags && *flags && !g_shell_parse_argv(flags, NULL, &flag_words, &error)) ||
       (ignored && !(pattern = g_regex_new(ignored, G_REGEX_RAW, 0, &error))))
@@ -210,7 +211,8 @@ static int run(const Invocation *invocation) {
                              .skip_gpu = no_gpu,
                              .skip_copies = no_copies,
                              .skip_poison = no_poison,
-                             .checks = check_flags, .timeout = timeout}};
+                             .checks = check_flags,
+                             .timeout = timeout}};
   parallel_for(paths->len, jobs, paths->len > 1 ? "verifying" : NULL, verify_one, &batch);
   int status = paths->len > 1 ? finish_many(invocation, outcomes, paths->len)
                               : finish_one(invocation, outcomes);

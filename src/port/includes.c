@@ -70,6 +70,10 @@ static const char *insertion_point(const Source *source, const Token *token) {
                                                          : source->tokens.begin[-1].text;
 }
 
+void port_insert_first(PortUnit *unit, const char *lines) {
+  edits_insert_lines(unit->edits, insertion_point(unit->source, unit->source->tokens.begin), lines);
+}
+
 // Whether the port's header `wanted` (any, for NULL) is included before anything can need it: that
 // is, with only the C and C++ libraries' includes and the port's own before it.
 static bool is_included_early(const PortUnit *unit, const char *wanted) {

@@ -58,3 +58,6 @@ const GPtrArray *port_includers(PortUnit *unit);
 
 // Evaluates an integer expression with the constants of this file and of those it includes.
 Constant port_evaluate(PortUnit *unit, Span expression);
+
+// Inserts whole lines ahead of all code, and of the includes that the port adds.
+void port_insert_first(PortUnit *unit, const char *lines);

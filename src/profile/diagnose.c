@@ -59,6 +59,11 @@ static void add_kernel_tables(const Profile *profile, double total, Report *repo
 // Says what could not be judged, so that silence is not taken for health.
 static bool note_missing_metrics(const Profile *profile, bool found_any, Report *report) {
   const Metrics *m = &((const ProfileKernel *)profile->kernels->pdata[0])->metrics;
+  if (profile->exports == EXPORT_VIRTUAL) {
+    report_say(report, "These are the virtual GPU's counts. They hold no times, so kernels are "
+                       "weighed by instructions and impacts are estimates.");
+    return false;
+  }
   bool nvidia = profile->exports & (EXPORT_NCU | EXPORT_NSYS);
   const struct {
     double value;
@@ -91,9 +96,11 @@ static Finding *add_finding(const Profile *profile, const ProfileFault *fault, c
                             Report *report) {
   const Finding *source = join_cause(review, fault);
   const Finding *at = source ? source : join_definition(review, fault->kernel);
-  Finding *finding = report_add(
-      report, fault->advice || fault->gain < 0.02 ? SEVERITY_NOTE : SEVERITY_WARNING, fault->rule,
-      at ? at->place : (Place){.file = profile->path}, "%s", fault->message);
+  Place place = at ? at->place : (Place){.file = profile->path};
+  if (!source && fault->place.file) place = fault->place;
+  Finding *finding =
+      report_add(report, fault->advice || fault->gain < 0.02 ? SEVERITY_NOTE : SEVERITY_WARNING,
+                 fault->rule, place, "%s", fault->message);
   finding->impact = fault->gain >= 0.3   ? IMPACT_HIGH
                     : fault->gain >= 0.1 ? IMPACT_MEDIUM
                                          : IMPACT_LOW;
@@ -118,6 +125,8 @@ static void say_next(const Profile *profile, const Finding *best, bool incomplet
                "No fault found: %s runs at %.0f%% of DRAM bandwidth. Only moving fewer bytes, by "
                "fusing or a narrower type, will speed it up.",
                longest->short_name, 100 * longest->metrics.dram_busy);
+  } else if (profile->exports == EXPORT_VIRTUAL) {
+    report_say(report, "No fault found in the counts. Next: profile on a GPU.");
   } else if (incomplete || !bound) {
     report_say(report,
                "Next: collect the missing metrics for %s, the longest kernel. These show no fault.",

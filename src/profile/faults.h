@@ -10,6 +10,7 @@ typedef struct {
   bool advice; // A possibility on this architecture, and not a measured fault.
   char *message;
   const char *fix;
+  Place place; // Its file is NULL unless the profile itself gives the line.
 } ProfileFault;
 
 typedef struct {

@@ -47,6 +47,7 @@ typedef struct {
   const char *limiter;      // What caps occupancy, in arch_occupancy's words, or NULL.
   const StallReason *stall; // The most common, or NULL.
   double stall_share;
+  Place worst_access, worst_conflict; // The lines that waste most, where the profile has lines.
 } ProfileKernel;
 
 // A kernel's launch or a copy. Without a timeline, start and end are NAN and only order is known.

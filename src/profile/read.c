@@ -14,10 +14,12 @@ typedef struct {
   ExportKind kind; // 0 if it is not an export.
   GMappedFile *file;
   Sheet *sheet;
+  json_t *json;
 } Export;
 
 static void export_clear(Export *export) {
   g_clear_pointer(&export->sheet, sheet_free);
+  g_clear_pointer(&export->json, json_decref);
   g_clear_pointer(&export->file, g_mapped_file_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Export, export_clear)
@@ -41,6 +43,12 @@ static bool export_open(const char *path, Export *export, GError **error) {
   g_autofree char *text = wide ? g_convert(data, size, "UTF-8", "UTF-16", NULL, NULL, error)
                                : g_strndup(data + mark, size - mark);
   if (!text) return false;
+  if (text[strspn(text, " \t\r\n")] == '{' && strstr(text, "\"counts_version\"")) {
+    json_error_t why;
+    export->kind = EXPORT_VIRTUAL;
+    export->json = json_loads(text, 0, &why);
+    return export->json || fail(error, "%s:%d: %s", path, why.line, why.text);
+  }
   GError *broken = NULL;
   export->sheet = sheet_parse(path, text, table_headings, &broken);
   if (broken) g_propagate_error(error, broken);
@@ -65,9 +73,10 @@ static bool read_file(Profile *profile, const char *path, bool required, GError 
   g_auto(Export) export = {0};
   if (!export_open(path, &export, error)) return false;
   if (!export.kind) return !required || refuse(path, error);
-  bool read = export.kind == EXPORT_NSYS  ? nsys_read(profile, path, error)
-              : export.kind == EXPORT_NCU ? ncu_read(profile, export.sheet, error)
-                                          : rocprof_read(profile, export.sheet, error);
+  bool read = export.kind == EXPORT_NSYS      ? nsys_read(profile, path, error)
+              : export.kind == EXPORT_VIRTUAL ? virtual_read(profile, path, export.json, error)
+              : export.kind == EXPORT_NCU     ? ncu_read(profile, export.sheet, error)
+                                              : rocprof_read(profile, export.sheet, error);
   profile->exports |= export.kind;
   for (unsigned i = 0; i < profile->kernels->len; i++) {
     ProfileKernel *kernel = profile->kernels->pdata[i];
@@ -147,7 +156,8 @@ static void derive(Profile *profile, const ProfileDevice *known) {
     ProfileKernel *kernel = profile->kernels->pdata[i];
     if (profile->exports & EXPORT_NCU) ncu_derive(profile, kernel);
     if (profile->exports & EXPORT_NSYS) nsys_derive(profile, kernel);
-    if (!(profile->exports & (EXPORT_NCU | EXPORT_NSYS))) rocprof_derive(profile, kernel);
+    if (!(profile->exports & (EXPORT_NCU | EXPORT_NSYS | EXPORT_VIRTUAL)))
+      rocprof_derive(profile, kernel);
     complete_metrics(device, kernel);
   }
   g_ptr_array_sort(profile->kernels, by_weight);

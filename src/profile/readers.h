@@ -47,6 +47,9 @@ ExportKind rocprof_kind(const Sheet *sheet);
 bool rocprof_read(Profile *profile, const Sheet *sheet, GError **error);
 void rocprof_derive(Profile *profile, ProfileKernel *kernel);
 
+// `report` is the JSON of `waveport run --profile`.
+bool virtual_read(Profile *profile, const char *path, const json_t *report, GError **error);
+
 // Stall reasons, ending in one with no name.
 extern const StallReason stall_reasons[];
 

@@ -76,7 +76,8 @@ static void uncoalesced_access(Diagnosis *d, const Metrics *m) {
   }
   fault_add(d, "uncoalesced-access", gain, fix,
             "has uncoalesced global %s%s: %.0f%% of the bytes that it moves are not used", what,
-            cause, 100 * m->access_waste);
+            cause, 100 * m->access_waste)
+      ->place = d->kernel->worst_access;
 }
 
 static void bank_conflict(Diagnosis *d, const Metrics *m) {
@@ -86,7 +87,8 @@ static void bank_conflict(Diagnosis *d, const Metrics *m) {
   fault_add(d, "bank-conflict", gain,
             "Pad the shared array's rows by one element, or XOR the column with the row, so that "
             "a warp's lanes fall in different banks.",
-            "loses %.0f%% of its shared-memory cycles to bank conflicts", 100 * m->shared_waste);
+            "loses %.0f%% of its shared-memory cycles to bank conflicts", 100 * m->shared_waste)
+      ->place = d->kernel->worst_conflict;
 }
 
 static void local_memory(Diagnosis *d, const Metrics *m) {

@@ -1,4 +1,5 @@
-// Ranks candidates on the virtual GPU, which counts and predicts no time.
+// Ranks candidates on the virtual GPU, which counts and predicts no time. A run costs its wave
+// instructions, plus the sectors that it moves and the passes that it makes over the LDS banks.
 #include "tune/job.h"
 
 #include "base/vgpu_environment.h"
@@ -10,6 +11,7 @@
 void estimate_enable(const Job *job, GStrvBuilder *environment) {
   (void)job;
   environment_add(environment, VGPU_COUNT_VARIABLE, "1");
+  environment_add(environment, VGPU_CHECKS_VARIABLE, "%d", VGPU_CHECK_PROFILE);
 }
 
 void estimate_reset(const Job *job) {
@@ -23,7 +25,9 @@ void estimate_cost(const Job *job, Candidate *candidate, const char *log) {
   g_auto(GStrv) lines = g_strsplit(log ? log : "", "\n", -1);
   double total = 0;
   for (char **line = lines; *line; line++)
-    if (g_str_has_suffix(*line, " wave instructions") && !strstr(*line, "waveport_"))
+    if ((g_str_has_suffix(*line, " wave instructions") ||
+         g_str_has_suffix(*line, " memory passes")) &&
+        !strstr(*line, "waveport_"))
       total += g_ascii_strtod(strrchr(*line, ':') + 1, NULL);
   g_array_set_size(candidate->samples, 0);
   candidate_add_sample(candidate, total);

@@ -74,8 +74,8 @@ static bool find_reference(Job *job, Reference **reference, GError **error) {
   return true;
 }
 
-static GStrv port_environment(const Build *build, const Reference *reference, const VerifyOptions *options,
-                              GError **error) {
+static GStrv port_environment(const Build *build, const Reference *reference,
+                              const VerifyOptions *options, GError **error) {
   g_autoptr(GStrvBuilder) environment = g_strv_builder_new();
   if (!vgpu_environment(environment, error)) return NULL;
   environment_add(environment, "ROCM_PATH", "%s", build->toolchain->root);

@@ -47,7 +47,10 @@ class Checkers(unittest.TestCase):
         for (kernel, rule), line in faults.items():
             with self.subTest(kernel=kernel):
                 found = self.observe(f"--check {CHECKS[rule]}", kernel, status=1)["findings"]
-                self.assertEqual([(f["rule"], f["line"]) for f in found], [(rule, line)])
+                self.assertEqual([f["rule"] for f in found], [rule])
+                # A race has two lines, and either may come first.
+                other = re.findall(r"faults.hip:(\d+)", found[0]["message"]) * (rule == "race")
+                self.assertIn(line, [found[0]["line"], *map(int, other)])
                 self.assertRegex(found[0]["message"], rf"kernel {kernel}.*block \(.*lane \d+ \(\d+ time")
 
     def test_right_code_has_no_finding(self):
@@ -71,6 +74,16 @@ class Checkers(unittest.TestCase):
                 self.assertEqual((read["lds_passes"], read["lds_conflicts"]), (3 * passes, 3 * (passes - 2)))
                 self.assertEqual((kernel["waves"], kernel["lds_bytes"]), (3, 8192))
                 self.assertEqual(kernel["active_lanes"], kernel["lane_slots"])
+
+    def test_profile_diagnoses_the_counts(self):
+        self.observe("--profile", "strided", 32, status=0)
+        found = report("profile", self.folder / "report.json")["findings"]
+        places = {f["rule"]: f["line"] for f in found}
+        self.assertEqual(places["uncoalesced-access"], MARKS["strided", "load"])
+        self.assertEqual(places["bank-conflict"], MARKS["strided", "read"])
+        self.observe("--profile", "strided", 1, status=0)
+        found = report("profile", self.folder / "report.json")["findings"]
+        self.assertEqual([f["rule"] for f in found], ["low-occupancy"])
 
     def test_a_missing_barrier_is_found_on_racechecks_line(self):
         racy = FIXTURES / "block_sum.cu"

@@ -135,7 +135,7 @@ void hazard_refuse(const Event *event, const char *rule, const char *advice, con
 void hazard_define(PortUnit *unit, const char *macro) {
   if (defines(unit->source, macro)) return;
   g_autofree char *line = g_strdup_printf("#define %s\n", macro);
-  edits_insert_before(unit->edits, unit->source->tokens.begin, line);
+  port_insert_first(unit, line);
 }
 
 void hazard_mark_after(PortUnit *unit, const Token *token, const Token *like, const char *mark) {

@@ -29,9 +29,12 @@ static Shadow *shadow_of(Allocation *allocation) {
   shadow->start = (uintptr_t)allocation->base;
   shadow->end = shadow->start + allocation->size;
   // The host writes the other kinds without our seeing it.
-  shadow->all_defined = allocation->kind != ALLOCATION_DEVICE && allocation->kind != ALLOCATION_GRAPH;
-  if (checks_enabled() & VGPU_CHECK_INIT && !shadow->all_defined) shadow->defined = sparse_new(word_count(shadow));
-  if (checks_enabled() & VGPU_CHECK_RACE && allocation->kind != ALLOCATION_INTERNAL && allocation->kind != ALLOCATION_HEAP)
+  shadow->all_defined =
+      allocation->kind != ALLOCATION_DEVICE && allocation->kind != ALLOCATION_GRAPH;
+  if (checks_enabled() & VGPU_CHECK_INIT && !shadow->all_defined)
+    shadow->defined = sparse_new(word_count(shadow));
+  if (checks_enabled() & VGPU_CHECK_RACE && allocation->kind != ALLOCATION_INTERNAL &&
+      allocation->kind != ALLOCATION_HEAP)
     shadow->accesses = sparse_new(word_count(shadow) * sizeof *shadow->accesses);
   return shadow;
 }
@@ -74,7 +77,9 @@ static size_t freed_size(uint64_t address) {
 }
 
 static const char *verb(const Touch *event) {
-  return event->access->form == ISA_LOAD ? "reads" : event->access->form == ISA_STORE ? "writes" : "updates";
+  return event->access->form == ISA_LOAD    ? "reads"
+         : event->access->form == ISA_STORE ? "writes"
+                                            : "updates";
 }
 
 // The allocation that the address has most likely strayed from: the nearest.
@@ -95,19 +100,23 @@ static void report_global(const Touch *event, uint64_t lanes) {
   const Allocation *near = size ? NULL : nearest_allocation(address);
   if (size)
     finding_add(event->group, event->wave, lanes, "use-after-free", event->site, NULL,
-                "%s %s %u bytes in an allocation of %zu bytes that has been freed", event->site->name.text, verb(event), bytes, size);
+                "%s %s %u bytes in an allocation of %zu bytes that has been freed",
+                event->site->name.text, verb(event), bytes, size);
   else if (near)
     finding_add(event->group, event->wave, lanes, "out-of-bounds", event->site, NULL,
-                "%s %s %u bytes at offset %ld of an allocation of %zu bytes", event->site->name.text, verb(event), bytes,
-                (long)(address - (uintptr_t)near->base), near->size);
+                "%s %s %u bytes at offset %ld of an allocation of %zu bytes",
+                event->site->name.text, verb(event), bytes, (long)(address - (uintptr_t)near->base),
+                near->size);
 }
 
-static uint64_t lanes_within(const uint64_t *address, uint64_t lanes, uint64_t start, uint64_t end, unsigned bytes) {
+static uint64_t lanes_within(const uint64_t *address, uint64_t lanes, uint64_t start, uint64_t end,
+                             unsigned bytes) {
   if (end - start < bytes) return 0;
   uint64_t room = end - start - bytes, outside = 0;
   if (lanes == UINT64_MAX) {
     // Both differences are small and positive exactly when the address is in range.
-    for (unsigned lane = 0; lane < MACHINE_LANES; lane++) outside |= (address[lane] - start) | (room - (address[lane] - start));
+    for (unsigned lane = 0; lane < MACHINE_LANES; lane++)
+      outside |= (address[lane] - start) | (room - (address[lane] - start));
     if (!(outside >> 63)) return lanes;
     outside = 0;
   }
@@ -117,7 +126,8 @@ static uint64_t lanes_within(const uint64_t *address, uint64_t lanes, uint64_t s
 
 static Shadow *find_shadow(Group *group, uint64_t address) {
   for (size_t i = 0; i < COUNT_OF(group->recent) && group->recent[i]; i++)
-    if (address >= group->recent[i]->start && address < group->recent[i]->end) return group->recent[i];
+    if (address >= group->recent[i]->start && address < group->recent[i]->end)
+      return group->recent[i];
   Allocation *allocation = allocation_at((void *)address);
   if (!allocation) return NULL;
   Shadow *shadow = shadow_of(allocation);
@@ -133,8 +143,9 @@ static void split_lds(Touch *event, void (*visit)(const Touch *part)) {
   uint64_t outside = access->lanes & ~event->lanes;
   if (outside && checks_memory())
     finding_add(event->group, event->wave, outside, "out-of-bounds", event->site, NULL,
-                "%s %s %u bytes at offset %d of the block's %u bytes of shared memory", event->site->name.text, verb(event),
-                access->bytes, (int)access->address[__builtin_ctzll(outside)], size);
+                "%s %s %u bytes at offset %d of the block's %u bytes of shared memory",
+                event->site->name.text, verb(event), access->bytes,
+                (int)access->address[__builtin_ctzll(outside)], size);
   if (event->lanes) visit(event);
 }
 
@@ -143,11 +154,14 @@ void bounds_split(Touch *event, void (*visit)(const Touch *part)) {
   if (access->space == SPACE_LDS) return split_lds(event, visit);
   // The compiler widens scalar loads past what the source reads.
   unsigned bytes = event->instruction->segment == ISA_SMEM ? 1 : access->bytes;
-  if (bytes == 1 && !arena_spans(access->address[0]) && event->instruction->segment == ISA_SMEM) return;
+  if (bytes == 1 && !arena_spans(access->address[0]) && event->instruction->segment == ISA_SMEM)
+    return;
   for (uint64_t left = access->lanes; left;) {
     uint64_t first = left & -left;
-    Shadow *shadow = event->shadow = find_shadow(event->group, access->address[__builtin_ctzll(left)]);
-    event->lanes = shadow ? lanes_within(access->address, left, shadow->start, shadow->end, bytes) : 0;
+    Shadow *shadow = event->shadow =
+        find_shadow(event->group, access->address[__builtin_ctzll(left)]);
+    event->lanes =
+        shadow ? lanes_within(access->address, left, shadow->start, shadow->end, bytes) : 0;
     if (event->lanes) visit(event);
     if (!(event->lanes & first)) report_global(event, first);
     left &= ~(event->lanes | first);
@@ -170,6 +184,7 @@ __attribute__((destructor)) static void report_leaks(void) {
   Leaks leaks = {0};
   if (checks_memory()) allocation_each(count_leak, &leaks);
   if (leaks.count)
-    notice(frees_memory ? NOTICE_WARNING : NOTICE_NOTE, "leak", NULL, "%zu bytes of device memory in %zu allocation%s were never freed",
-           leaks.bytes, leaks.count, leaks.count == 1 ? "" : "s");
+    notice(frees_memory ? NOTICE_WARNING : NOTICE_NOTE, "leak", NULL,
+           "%zu bytes of device memory in %zu allocation%s were never freed", leaks.bytes,
+           leaks.count, leaks.count == 1 ? "" : "s");
 }

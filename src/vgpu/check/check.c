@@ -9,7 +9,8 @@ enum { TAINT_CHECKS = VGPU_CHECK_INIT | VGPU_CHECK_SYNC };
 
 unsigned checks_enabled(void) {
   static _Atomic int checks = -1;
-  if (checks < 0) checks = setting_number(VGPU_CHECKS_VARIABLE, 0, 0, VGPU_CHECK_ALL | VGPU_CHECK_PROFILE);
+  if (checks < 0)
+    checks = setting_number(VGPU_CHECKS_VARIABLE, 0, 0, VGPU_CHECK_ALL | VGPU_CHECK_PROFILE);
   return checks;
 }
 
@@ -49,7 +50,8 @@ static bool step(void *context, const ObservedWave *wave, const IsaInstruction *
   IsaForm form = instruction->opcode->form;
   if (checks & VGPU_CHECK_PROFILE) counters_step(group, wave, instruction);
   if (checks & TAINT_CHECKS) taint_step(group, wave, instruction);
-  if (checks & VGPU_CHECK_SYNC && (form == ISA_BARRIER || form >= ISA_MATRIX)) sync_step(group, wave, instruction);
+  if (checks & VGPU_CHECK_SYNC && (form == ISA_BARRIER || form >= ISA_MATRIX))
+    sync_step(group, wave, instruction);
   if (checks & VGPU_CHECK_RACE && form == ISA_FENCE) races_fence(group);
   return true;
 }
@@ -60,14 +62,19 @@ static void check_part(const Touch *part) {
   if (checks & TAINT_CHECKS) taint_access(part);
 }
 
-static void on_access(void *context, const ObservedWave *wave, const IsaInstruction *instruction, const ObservedAccess *access) {
+static void on_access(void *context, const ObservedWave *wave, const IsaInstruction *instruction,
+                      const ObservedAccess *access) {
   const Watch *watch = context;
-  Touch event = {wave->group->data, wave, instruction, access, site_at(watch->sites, wave, instruction), NULL, access->lanes};
+  Touch event = {
+      wave->group->data, wave, instruction, access, site_at(watch->sites, wave, instruction), NULL,
+      access->lanes};
   if (watch->checks & VGPU_CHECK_PROFILE) counters_access(&event);
-  if (watch->checks & VGPU_CHECK_ALL && access->space != SPACE_SCRATCH) bounds_split(&event, check_part);
+  if (watch->checks & VGPU_CHECK_ALL && access->space != SPACE_SCRATCH)
+    bounds_split(&event, check_part);
 }
 
-static void on_exchange(void *context, const ObservedWave *wave, const IsaInstruction *instruction, const ObservedExchange *exchange) {
+static void on_exchange(void *context, const ObservedWave *wave, const IsaInstruction *instruction,
+                        const ObservedExchange *exchange) {
   (void)context;
   taint_exchange(wave->group->data, wave, instruction, exchange);
 }
@@ -97,16 +104,17 @@ Watch *check_begin_launch(const Launch *launch, MachineDispatch *dispatch) {
   LOCK_SCOPE(&watch->sites->lock);
   watch->sites->launches++;
   watch->sites->waves += watch->group_count * (round_up(threads, MACHINE_LANES) / MACHINE_LANES);
-  watch->sites->resources = (KernelResources){threads, kernel->vgprs, kernel->sgprs, kernel->lds_bytes + launch->dynamic_lds_bytes};
+  watch->sites->resources = (KernelResources){threads, kernel->vgprs, kernel->sgprs,
+                                              kernel->lds_bytes + launch->dynamic_lds_bytes};
   dispatch->observer = &watch->observer;
   return watch;
 }
 
-void check_end_launch(Watch *watch) {
+void check_end_launch(Watch *watch, VgpuCounts *traffic) {
   if (!watch) return;
   for (Group *group; (group = watch->idle); free(group)) {
     watch->idle = group->next;
-    counters_collect(group);
+    counters_collect(group, traffic);
     races_free(group);
     free(group->taints);
   }

@@ -2,14 +2,16 @@
 // each of these returns at once, and kernels run unobserved.
 #pragma once
 
+#include "base/vgpu_settings.h"
 #include "vgpu/runtime/launch.h"
 
 typedef struct Watch Watch;
 
 // Sets dispatch->observer, and returns what to pass to check_end_launch. NULL in a plain run.
 Watch *check_begin_launch(const Launch *launch, MachineDispatch *dispatch);
-// Reports what the launch brought to light. Call it after a fault too.
-void check_end_launch(Watch *watch);
+// Reports what the launch brought to light. Call it after a fault too. Under the counters, it
+// adds the launch's memory traffic to `traffic`.
+void check_end_launch(Watch *watch, VgpuCounts *traffic);
 
 // Bytes to leave unused after an allocation, so that an overrun does not land in the next one.
 size_t check_red_zone(void);

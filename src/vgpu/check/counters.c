@@ -53,9 +53,11 @@ void counters_step(Group *group, const ObservedWave *wave, const IsaInstruction 
 static bool repeats(const Pattern *pattern, const ObservedAccess *access, uint64_t origin) {
   uint64_t differences = (pattern->lanes ^ access->lanes) | (pattern->space ^ access->space);
   if (access->lanes == UINT64_MAX)
-    for (unsigned lane = 0; lane < MACHINE_LANES; lane++) differences |= (access->address[lane] - origin) ^ pattern->offsets[lane];
+    for (unsigned lane = 0; lane < MACHINE_LANES; lane++)
+      differences |= (access->address[lane] - origin) ^ pattern->offsets[lane];
   else
-    EACH_LANE(lane, access->lanes) differences |= (access->address[lane] - origin) ^ pattern->offsets[lane];
+    EACH_LANE(lane, access->lanes)
+    differences |= (access->address[lane] - origin) ^ pattern->offsets[lane];
   return !differences;
 }
 
@@ -78,7 +80,9 @@ void counters_access(const Touch *event) {
   const ObservedAccess *access = event->access;
   if (event->instruction->segment == ISA_SMEM) return;
   Tally *tally = tally_of(event->group, event->site);
-  if (!tally->traffic) tally->traffic = must_allocate(sizeof(VgpuCounts)), tally->pattern = must_allocate(sizeof(Pattern));
+  if (!tally->traffic)
+    tally->traffic = must_allocate(sizeof(VgpuCounts)),
+    tally->pattern = must_allocate(sizeof(Pattern));
   VgpuCounts *counts = tally->traffic;
   const Pattern *pattern = tally->pattern;
   if (access->space == SPACE_SCRATCH) {
@@ -95,7 +99,8 @@ void counters_access(const Touch *event) {
   counts->lds_requests++;
   counts->lds_passes += pattern->shared.wavefronts;
   counts->lds_conflicts += pattern->shared.wavefronts - pattern->shared.needed;
-  counts->lds_estimates += pattern->shared.is_estimate || event->instruction->opcode->flags & ISA_TWO_ADDRESSES;
+  counts->lds_estimates +=
+      pattern->shared.is_estimate || event->instruction->opcode->flags & ISA_TWO_ADDRESSES;
 }
 
 static uint64_t *class_of(VgpuCounts *counts, const Site *site) {
@@ -107,7 +112,10 @@ static uint64_t *class_of(VgpuCounts *counts, const Site *site) {
   case ISA_MATRIX: return &counts->matrix;
   case ISA_LOAD:
   case ISA_STORE:
-  case ISA_ATOMIC: return site->segment == ISA_SMEM ? &counts->scalar : site->segment == ISA_DS ? &counts->lds : &counts->memory;
+  case ISA_ATOMIC:
+    return site->segment == ISA_SMEM ? &counts->scalar
+           : site->segment == ISA_DS ? &counts->lds
+                                     : &counts->memory;
   default: return &counts->control;
   }
 }
@@ -125,12 +133,13 @@ static void add_tally(Site *site, const Tally *tally) {
   if (tally->traffic) vgpu_counts_add(counts, tally->traffic);
 }
 
-void counters_collect(Group *group) {
+void counters_collect(Group *group, VgpuCounts *traffic) {
   KernelSites *sites = group->watch->sites;
   LOCK_SCOPE(&sites->lock);
   for (uint32_t id = 1; group->tallies && id < group->tallies->capacity; id++) {
     const Tally *tally = &group->tallies->of[id];
     if (tally->runs) add_tally(sites->by_id[id], tally);
+    if (tally->traffic) vgpu_counts_add(traffic, tally->traffic);
     free(tally->traffic);
     free(tally->pattern);
   }
@@ -139,8 +148,9 @@ void counters_collect(Group *group) {
 
 static void write_kernel(const KernelSites *sites, FILE *out) {
   const KernelResources *resources = &sites->resources;
-  fprintf(out, "kernel\t%lu\t%lu\t%u\t%u\t%u\t%u\t%u\t%s\n", sites->launches, sites->waves, resources->threads, resources->registers,
-          resources->scalar_registers, resources->shared_bytes, sites->scratch_bytes, sites->name);
+  fprintf(out, "kernel\t%lu\t%lu\t%u\t%u\t%u\t%u\t%u\t%s\n", sites->launches, sites->waves,
+          resources->threads, resources->registers, resources->scalar_registers,
+          resources->shared_bytes, sites->scratch_bytes, sites->name);
   for (uint32_t id = 1; id <= sites->count; id++) {
     const Site *site = sites->by_id[id];
     fputs("site", out);
@@ -162,7 +172,8 @@ __attribute__((destructor)) static void write_counts(void) {
   for (const KernelSites *sites = sites_all(); sites; sites = sites->next) write_kernel(sites, out);
   fclose(out);
   int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
-  if (file < 0 || write(file, text, size) < 0) fprintf(stderr, "waveport: warning: cannot write to %s: %m\n", path);
+  if (file < 0 || write(file, text, size) < 0)
+    fprintf(stderr, "waveport: warning: cannot write to %s: %m\n", path);
   if (file >= 0) close(file);
   free(text);
 }

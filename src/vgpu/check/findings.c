@@ -33,16 +33,19 @@ static bool same_places(const Finding *finding, const Site *site, const Site *ot
 static void describe_thread(Finding *finding, const ObservedWave *wave, unsigned lane) {
   const ObservedGroup *group = wave->group;
   unsigned thread = wave->index * MACHINE_LANES + lane, row = thread / group->size[0];
-  snprintf(finding->where, sizeof finding->where, "block (%u,%u,%u), thread (%u,%u,%u), wave %u, lane %u", group->block[0],
-           group->block[1], group->block[2], thread % group->size[0], row % group->size[1], row / group->size[1], wave->index, lane);
+  snprintf(finding->where, sizeof finding->where,
+           "block (%u,%u,%u), thread (%u,%u,%u), wave %u, lane %u", group->block[0],
+           group->block[1], group->block[2], thread % group->size[0], row % group->size[1],
+           row / group->size[1], wave->index, lane);
 }
 
-void finding_add(Group *group, const ObservedWave *wave, uint64_t lanes, const char *rule, const Site *site,
-                 const Site *other, const char *format, ...) {
+void finding_add(Group *group, const ObservedWave *wave, uint64_t lanes, const char *rule,
+                 const Site *site, const Site *other, const char *format, ...) {
   KernelSites *sites = group->watch->sites;
   LOCK_SCOPE(&sites->lock);
   Finding **link = &sites->findings;
-  while (*link && (strcmp((*link)->rule, rule) != 0 || !same_places(*link, site, other))) link = &(*link)->next;
+  while (*link && (strcmp((*link)->rule, rule) != 0 || !same_places(*link, site, other)))
+    link = &(*link)->next;
   Finding *finding = *link ? *link : (*link = must_allocate(sizeof *finding));
   bool is_earliest = !finding->count || group->shape->index < finding->group;
   finding->count += __builtin_popcountll(lanes);
@@ -62,11 +65,13 @@ static void report(const KernelSites *sites, const Finding *finding) {
   char other[1024] = "";
   const Site *site = finding->site;
   if (finding->other && finding->other->place.file)
-    snprintf(other, sizeof other, " at %s:%u", finding->other->place.file, finding->other->place.line);
+    snprintf(other, sizeof other, " at %s:%u", finding->other->place.file,
+             finding->other->place.line);
   hostcall_flush_output();
   fflush(stdout);
-  notice(NOTICE_ERROR, finding->rule, site->place.file ? &site->place : NULL, "%s%s, in kernel %s, %s (%lu time%s in this launch)%s",
-         finding->message, other, sites->name, finding->where, finding->count, finding->count == 1 ? "" : "s",
+  notice(NOTICE_ERROR, finding->rule, site->place.file ? &site->place : NULL,
+         "%s%s, in kernel %s, %s (%lu time%s in this launch)%s", finding->message, other,
+         sites->name, finding->where, finding->count, finding->count == 1 ? "" : "s",
          site->place.file ? "" : " (compile with -g or -gline-tables-only to see the source line)");
 }
 

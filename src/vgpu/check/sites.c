@@ -15,7 +15,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static KernelSites *kernels;
 
 void *sparse_new(size_t size) {
-  void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void *memory =
+      mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   return must_have(memory == MAP_FAILED ? NULL : memory);
 }
 
@@ -29,7 +30,8 @@ KernelSites *sites_of(const Kernel *kernel) {
   const Allocation *memory = kernel->image->memory;
   LOCK_SCOPE(&lock);
   for (KernelSites *sites = kernels; sites; sites = sites->next)
-    if (sites->image_id == memory->id && sites->descriptor == kernel->info->descriptor) return sites;
+    if (sites->image_id == memory->id && sites->descriptor == kernel->info->descriptor)
+      return sites;
   KernelSites *sites = must_allocate(sizeof *sites);
   size_t table = (memory->size / 4 + 2) * sizeof(Site *);
   *sites = (KernelSites){.next = kernels,
@@ -60,18 +62,23 @@ static bool overlaps(const IsaOperand *a, const IsaOperand *b) {
 }
 
 // Whether the loop keeps `address` and stores nothing.
-static bool only_watches(const KernelSites *sites, uint64_t from, uint64_t to, const IsaOperand *address) {
+static bool only_watches(const KernelSites *sites, uint64_t from, uint64_t to,
+                         const IsaOperand *address) {
   IsaInstruction step;
   for (uint64_t pc = from; pc < to; pc += step.size) {
-    if (!decode_at(sites, pc, &step) || step.opcode->form == ISA_STORE || step.opcode->form == ISA_BARRIER) return false;
+    if (!decode_at(sites, pc, &step) || step.opcode->form == ISA_STORE ||
+        step.opcode->form == ISA_BARRIER)
+      return false;
     bool constant = does(&step, "mov_b") && step.src[0].file == ISA_CONSTANT;
     if (overlaps(&step.dst, address) && !constant) return false;
   }
   return true;
 }
 
-// A compiler hoists a plain load out of a loop that could not change it, so one that stays is polling.
-static void read_ahead(const KernelSites *sites, uint64_t start, const IsaInstruction *load, Site *site) {
+// A compiler hoists a plain load out of a loop that could not change it, so one that stays is
+// polling.
+static void read_ahead(const KernelSites *sites, uint64_t start, const IsaInstruction *load,
+                       Site *site) {
   IsaInstruction next;
   uint64_t pc = start + load->size;
   for (int n = 0; n < LOOK_AHEAD && decode_at(sites, pc, &next); n++, pc += next.size) {
@@ -90,8 +97,11 @@ static bool mentions(const char *text, const char *const *words) {
   return text && *words;
 }
 
-static void read_source(const KernelSites *sites, const ObservedWave *wave, const IsaInstruction *instruction, Site *site) {
-  static const char *const wave_libraries[] = {"/rocprim/", "/hipcub/", "/ck/", "/ck_tile/", "/rocwmma/", "/hip/amd_detail/amd_hip_coop", NULL};
+static void read_source(const KernelSites *sites, const ObservedWave *wave,
+                        const IsaInstruction *instruction, Site *site) {
+  static const char *const wave_libraries[] = {
+      "/rocprim/", "/hipcub/", "/ck/", "/ck_tile/", "/rocwmma/", "/hip/amd_detail/amd_hip_coop",
+      NULL};
   static const char *const synchronising[] = {"atomic", "barrier.h", "cuda_sync.h", NULL};
   CodeobjPlace places[INLINE_DEPTH];
   size_t count = module_places(sites->image, wave->pc, places, INLINE_DEPTH);
@@ -110,10 +120,17 @@ static Flow flow_of(const IsaInstruction *instruction) {
   static const struct {
     const char *operation;
     Flow flow;
-  } flows[] = {{"mov_b", FLOW_MOVE},          {"and_b", FLOW_AND},         {"andn2_b", FLOW_AND_NOT},
-               {"or_b", FLOW_OR},             {"cndmask", FLOW_SELECT},    {"cselect", FLOW_CHOOSE},
-               {"cbranch_scc", FLOW_BRANCH_SCC}, {"cbranch_vcc", FLOW_BRANCH_VCC}, {"readlane", FLOW_LANE_ACCESS},
-               {"writelane", FLOW_LANE_ACCESS}, {"readfirstlane", FLOW_LANE_ACCESS}};
+  } flows[] = {{"mov_b", FLOW_MOVE},
+               {"and_b", FLOW_AND},
+               {"andn2_b", FLOW_AND_NOT},
+               {"or_b", FLOW_OR},
+               {"cndmask", FLOW_SELECT},
+               {"cselect", FLOW_CHOOSE},
+               {"cbranch_scc", FLOW_BRANCH_SCC},
+               {"cbranch_vcc", FLOW_BRANCH_VCC},
+               {"readlane", FLOW_LANE_ACCESS},
+               {"writelane", FLOW_LANE_ACCESS},
+               {"readfirstlane", FLOW_LANE_ACCESS}};
   for (size_t i = 0; i < COUNT_OF(flows); i++)
     if (does(instruction, flows[i].operation)) return flows[i].flow;
   IsaForm form = instruction->opcode->form;
@@ -125,14 +142,19 @@ static uint32_t flops_of(const IsaInstruction *instruction) {
   static const struct {
     const char *operation;
     uint32_t flops;
-  } kinds[] = {{"fma", 2}, {"dot2", 4}, {"div_fmas", 2}, {"add", 1}, {"sub", 1}, {"mul", 1}, {"rcp", 1},
-               {"rsq", 1}, {"sqrt", 1}, {"exp", 1},      {"log", 1}, {"sin", 1}, {"cos", 1}};
+  } kinds[] = {{"fma", 2}, {"dot2", 4}, {"div_fmas", 2}, {"add", 1},  {"sub", 1},
+               {"mul", 1}, {"rcp", 1},  {"rsq", 1},      {"sqrt", 1}, {"exp", 1},
+               {"log", 1}, {"sin", 1},  {"cos", 1}};
   const IsaOpcode *opcode = instruction->opcode;
   if (opcode->form == ISA_MATRIX)
-    return 2u * opcode->shape.size * opcode->shape.size * opcode->shape.depth * opcode->shape.blocks;
-  if ((opcode->form != ISA_VALU && opcode->form != ISA_PACKED) || !isa_type_is_float(opcode->types[0])) return 0;
+    return 2u * opcode->shape.size * opcode->shape.size * opcode->shape.depth *
+           opcode->shape.blocks;
+  if ((opcode->form != ISA_VALU && opcode->form != ISA_PACKED) ||
+      !isa_type_is_float(opcode->types[0]))
+    return 0;
   for (size_t i = 0; i < COUNT_OF(kinds); i++)
-    if (does(instruction, kinds[i].operation)) return kinds[i].flops * (opcode->form == ISA_PACKED ? 2 : 1);
+    if (does(instruction, kinds[i].operation))
+      return kinds[i].flops * (opcode->form == ISA_PACKED ? 2 : 1);
   return 0;
 }
 
@@ -150,7 +172,8 @@ Site *sites_add(KernelSites *sites, const ObservedWave *wave, const IsaInstructi
                  .flops = flops_of(instruction),
                  .synchronises = form == ISA_ATOMIC || instruction->scope > 0};
   read_source(sites, wave, instruction, site);
-  if (form == ISA_LOAD && instruction->segment == ISA_DS) read_ahead(sites, wave->pc, instruction, site);
+  if (form == ISA_LOAD && instruction->segment == ISA_DS)
+    read_ahead(sites, wave->pc, instruction, site);
   sites->by_id[site->id] = site;
   __atomic_store_n(slot, site, __ATOMIC_RELEASE);
   return site;

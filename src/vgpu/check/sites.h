@@ -30,11 +30,11 @@ typedef struct {
   IsaSegment segment;
   IsaName name;
   Flow flow;
-  uint32_t flops;    // Of one lane, or of the wave for a matrix product.
+  uint32_t flops;     // Of one lane, or of the wave for a matrix product.
   CodeobjPlace place; // The user's line. Its file is NULL when that is not known.
-  bool synchronises; // An atomic, or an access that the source made atomic or volatile.
-  bool may_be_stale; // The load that opens a compare-and-swap loop, which then checks it.
-  bool in_lockstep;  // It may count on a wave's 64 lanes moving together.
+  bool synchronises;  // An atomic, or an access that the source made atomic or volatile.
+  bool may_be_stale;  // The load that opens a compare-and-swap loop, which then checks it.
+  bool in_lockstep;   // It may count on a wave's 64 lanes moving together.
   VgpuCounts counts;
 } Site;
 
@@ -61,7 +61,8 @@ KernelSites *sites_all(void);
 
 Site *sites_add(KernelSites *sites, const ObservedWave *wave, const IsaInstruction *instruction);
 
-static inline Site *site_at(KernelSites *sites, const ObservedWave *wave, const IsaInstruction *instruction) {
+static inline Site *site_at(KernelSites *sites, const ObservedWave *wave,
+                            const IsaInstruction *instruction) {
   Site *site = __atomic_load_n(&sites->by_word[(wave->pc - sites->base) / 4], __ATOMIC_ACQUIRE);
   return site ? site : sites_add(sites, wave, instruction);
 }

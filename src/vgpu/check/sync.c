@@ -1,5 +1,5 @@
-// The `sync` check on barriers and matrix products. Shuffles are followed in taint.c, and the machine
-// itself finds livelock.
+// The `sync` check on barriers and matrix products. Shuffles are followed in taint.c, and the
+// machine itself finds livelock.
 #include "vgpu/check/watch.h"
 
 #include <string.h>
@@ -16,17 +16,23 @@ void sync_step(Group *group, const ObservedWave *wave, const IsaInstruction *ins
   IsaForm form = instruction->opcode->form;
   struct Absence *absence = &group->absences[wave->index];
   uint64_t back = absence->lanes & wave->exec;
-  if (back && (form == ISA_BARRIER || (form == ISA_STORE && instruction->segment != ISA_SCRATCH && back != wave->exec))) {
-    finding_add(group, wave, back, "divergent-barrier", absence->barrier, NULL, "some threads skip this barrier and go on running");
+  if (back && (form == ISA_BARRIER ||
+               (form == ISA_STORE && instruction->segment != ISA_SCRATCH && back != wave->exec))) {
+    finding_add(group, wave, back, "divergent-barrier", absence->barrier, NULL,
+                "some threads skip this barrier and go on running");
     absence->lanes = 0;
   }
   if (form == ISA_BARRIER) {
     group->barriers[wave->index] = site_at(group->watch->sites, wave, instruction);
-    if (!absence->lanes && wave->exec) *absence = (struct Absence){whole_wave(wave) & ~wave->exec, group->barriers[wave->index]};
+    if (!absence->lanes && wave->exec)
+      *absence = (struct Absence){whole_wave(wave) & ~wave->exec, group->barriers[wave->index]};
   }
   if (form == ISA_MATRIX && wave->exec != UINT64_MAX)
-    finding_add(group, wave, ~wave->exec, "partial-mfma", site_at(group->watch->sites, wave, instruction), NULL,
-                "%s runs with lanes masked off, and reads and overwrites their registers all the same", isa_name(instruction).text);
+    finding_add(
+        group, wave, ~wave->exec, "partial-mfma", site_at(group->watch->sites, wave, instruction),
+        NULL,
+        "%s runs with lanes masked off, and reads and overwrites their registers all the same",
+        isa_name(instruction).text);
 }
 
 void sync_barrier(Group *group) {
@@ -36,8 +42,8 @@ void sync_barrier(Group *group) {
     if (!site || !site->place.file) continue;
     if (!first) first = site;
     if (site->place.line != first->place.line)
-      finding_add(group, &(ObservedWave){.group = (ObservedGroup *)group->shape, .index = index}, 1, "divergent-barrier", site, first,
-                  "this barrier is met by other warps' barrier");
+      finding_add(group, &(ObservedWave){.group = (ObservedGroup *)group->shape, .index = index}, 1,
+                  "divergent-barrier", site, first, "this barrier is met by other warps' barrier");
   }
   memset(group->barriers, 0, sizeof group->barriers);
 }

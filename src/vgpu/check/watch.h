@@ -5,8 +5,9 @@
 #include "vgpu/check/check.h"
 #include "vgpu/check/sites.h"
 
-#define EACH_LANE(lane, mask) \
-  for (uint64_t rest_ = (mask), lane; rest_ && (lane = __builtin_ctzll(rest_), 1); rest_ &= rest_ - 1)
+#define EACH_LANE(lane, mask)                                                                      \
+  for (uint64_t rest_ = (mask), lane; rest_ && (lane = __builtin_ctzll(rest_), 1);                 \
+       rest_ &= rest_ - 1)
 
 enum { WAVE_LIMIT = MACHINE_MAX_BLOCK_THREADS / MACHINE_LANES, LDS_WORDS = MACHINE_LDS_BYTES / 4 };
 
@@ -26,8 +27,8 @@ struct Watch {
   unsigned checks; // VgpuCheck flags.
   KernelSites *sites;
   uint64_t group_count;
-  bool has_barriers;     // A kernel for one wave is compiled without them.
-  uint32_t first_serial; // Its workgroups' numbers among all launches'.
+  bool has_barriers;         // A kernel for one wave is compiled without them.
+  uint32_t first_serial;     // Its workgroups' numbers among all launches'.
   struct Releases *releases; // By workgroup.
   pthread_mutex_t lock;
   Group *idle;
@@ -65,8 +66,9 @@ unsigned checks_enabled(void);
 
 // Counts `lanes` towards the finding for this rule and these places. The first call words it.
 // `other` may be NULL. Its place ends the message.
-void finding_add(Group *group, const ObservedWave *wave, uint64_t lanes, const char *rule, const Site *site,
-                 const Site *other, const char *format, ...) __attribute__((format(printf, 7, 8)));
+void finding_add(Group *group, const ObservedWave *wave, uint64_t lanes, const char *rule,
+                 const Site *site, const Site *other, const char *format, ...)
+    __attribute__((format(printf, 7, 8)));
 void findings_report(KernelSites *sites);
 
 // Calls `visit` for each part of the event that lies in bounds, with `shadow` and `lanes` set.
@@ -83,11 +85,13 @@ void races_free(Group *group);
 void taint_begin_group(Group *group);
 void taint_step(Group *group, const ObservedWave *wave, const IsaInstruction *instruction);
 void taint_access(const Touch *event);
-void taint_exchange(Group *group, const ObservedWave *wave, const IsaInstruction *instruction, const ObservedExchange *exchange);
+void taint_exchange(Group *group, const ObservedWave *wave, const IsaInstruction *instruction,
+                    const ObservedExchange *exchange);
 
 void sync_step(Group *group, const ObservedWave *wave, const IsaInstruction *instruction);
 void sync_barrier(Group *group);
 
 void counters_step(Group *group, const ObservedWave *wave, const IsaInstruction *instruction);
 void counters_access(const Touch *event);
-void counters_collect(Group *group);
+// Adds the thread's counts to its sites, and those of memory to `traffic` too.
+void counters_collect(Group *group, VgpuCounts *traffic);

@@ -33,7 +33,7 @@ typedef struct {
   Region *region; // NULL if the memory is not the arena's
   Pool *pool;
   void *owner;            // a mapping's physical memory
-  struct Shadow *shadow; // the checkers'
+  struct Shadow *shadow;  // the checkers'
   TransferOrigin *origin; // owned; see transfers.h
 
   // Hints on managed memory. They are only reported back, and hold for the whole allocation.

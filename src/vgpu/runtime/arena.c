@@ -113,7 +113,9 @@ int arena_share(Region *region, const void *block, size_t *offset) {
   return -1;
 }
 
-bool arena_spans(uintptr_t address) { return address >= FIRST_ADDRESS && address < LAST_ADDRESS; }
+bool arena_spans(uintptr_t address) {
+  return address >= FIRST_ADDRESS - ARENA_SLACK && address < LAST_ADDRESS;
+}
 
 void arena_hold(void) {
   LOCK_SCOPE(&lock);

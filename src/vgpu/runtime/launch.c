@@ -2,6 +2,7 @@
 // it to the machine.
 #include "vgpu/runtime/launch.h"
 
+#include "arch/memory_model.h"
 #include "base/vgpu_settings.h"
 #include "vgpu/check/check.h"
 #include "vgpu/runtime/device.h"
@@ -223,9 +224,14 @@ static void send_message(void *context, uint32_t message, uint32_t m0) {
   hostcall_serve(((const Run *)context)->launch->device);
 }
 
-static void print_count(const Launch *launch, const MachineResult *result) {
+static void print_count(const Launch *launch, const MachineResult *result,
+                        const VgpuCounts *traffic) {
   char *name = must_have(codeobj_demangle(launch->kernel.info->name));
   fprintf(stderr, "waveport: %s: %lu wave instructions\n", name, result->wave_instructions);
+  uint64_t passes =
+      (traffic->bytes_moved + traffic->scratch_bytes) / memory_sector_bytes(device_arch()) +
+      traffic->lds_passes;
+  if (passes) fprintf(stderr, "waveport: %s: %lu memory passes\n", name, passes);
   free(name);
 }
 
@@ -251,9 +257,10 @@ void launch_run(const Launch *launch) {
   arena_hold();
   Watch *watch = check_begin_launch(launch, &run.dispatch);
   bool finished = machine_run(&run.dispatch, &result);
-  check_end_launch(watch);
+  VgpuCounts traffic = {0};
+  check_end_launch(watch, &traffic);
   if (!finished) fault_report(launch, &result.fault);
   arena_release();
-  if (setting_number(VGPU_COUNT_VARIABLE, 0, 0, 1)) print_count(launch, &result);
+  if (setting_number(VGPU_COUNT_VARIABLE, 0, 0, 1)) print_count(launch, &result, &traffic);
   free(run.segment);
 }

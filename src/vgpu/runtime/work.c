@@ -100,7 +100,8 @@ static void run_copy(const HipCopy3D *copy) {
   for (size_t z = 0; z < copy->extent.depth; z++)
     for (size_t y = 0; y < copy->extent.height; y++) {
       char *row = work_first_byte(copy->dstPtr, (HipPos){to.x, to.y + y, to.z + z});
-      memmove(row, work_first_byte(copy->srcPtr, (HipPos){from.x, from.y + y, from.z + z}), copy->extent.width);
+      memmove(row, work_first_byte(copy->srcPtr, (HipPos){from.x, from.y + y, from.z + z}),
+              copy->extent.width);
       check_note_written(row, copy->extent.width);
     }
 }
