@@ -1,0 +1,1 @@
+waveport_module(cutlass base report arch codeobj ptx source toolchain port)
