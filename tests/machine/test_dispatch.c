@@ -138,8 +138,9 @@ static void log_exchange(void *log, const ObservedWave *wave, const IsaInstructi
 static void test_observer(Fixture *fixture, gconstpointer unused) {
   (void)unused;
   g_autoptr(GString) log = g_string_new("");
-  MachineObserver observer = {log,      log_begin,        log_end,    log_release,
-                              log_step, 1 << ISA_BARRIER, log_access, log_exchange};
+  MachineObserver observer = {log,         log_begin,    log_end,
+                              log_release, log_step,     1 << ISA_BARRIER,
+                              log_access,  log_exchange, false};
   fixture->dispatch.grid[0] = 1;
   fixture->dispatch.observer = &observer;
   g_assert_true(run(fixture));

@@ -35,7 +35,7 @@ static Shadow *shadow_of(Allocation *allocation) {
     shadow->defined = sparse_new(word_count(shadow));
   if (checks_enabled() & VGPU_CHECK_RACE && allocation->kind != ALLOCATION_INTERNAL &&
       allocation->kind != ALLOCATION_HEAP)
-    shadow->accesses = sparse_new(word_count(shadow) * sizeof *shadow->accesses);
+    shadow->history = sparse_new(races_history_bytes(shadow));
   return shadow;
 }
 
@@ -54,7 +54,7 @@ bool check_note_freed(Allocation *allocation) {
   Shadow *shadow = allocation->shadow;
   if (shadow) {
     sparse_free(shadow->defined, word_count(shadow));
-    sparse_free(shadow->accesses, word_count(shadow) * sizeof *shadow->accesses);
+    sparse_free(shadow->history, races_history_bytes(shadow));
     free(shadow);
   }
   if (!checks_memory() || !allocation->region || !allocation_is_freeable(allocation)) return false;
@@ -99,29 +99,25 @@ static void report_global(const Touch *event, uint64_t lanes) {
   size_t size = freed_size(address);
   const Allocation *near = size ? NULL : nearest_allocation(address);
   if (size)
-    finding_add(event->group, event->wave, lanes, "use-after-free", event->site, NULL,
+    finding_add(event->group, event->wave->index, lanes, "use-after-free", event->site, NULL,
                 "%s %s %u bytes in an allocation of %zu bytes that has been freed",
                 event->site->name.text, verb(event), bytes, size);
   else if (near)
-    finding_add(event->group, event->wave, lanes, "out-of-bounds", event->site, NULL,
+    finding_add(event->group, event->wave->index, lanes, "out-of-bounds", event->site, NULL,
                 "%s %s %u bytes at offset %ld of an allocation of %zu bytes",
                 event->site->name.text, verb(event), bytes, (long)(address - (uintptr_t)near->base),
                 near->size);
 }
 
-static uint64_t lanes_within(const uint64_t *address, uint64_t lanes, uint64_t start, uint64_t end,
+static uint64_t lanes_within(const Touch *event, uint64_t lanes, uint64_t start, uint64_t end,
                              unsigned bytes) {
+  const Footprint *footprint = &event->footprint;
+  if (footprint->low >= start && footprint->low < footprint->high && footprint->high <= end)
+    return lanes;
   if (end - start < bytes) return 0;
-  uint64_t room = end - start - bytes, outside = 0;
-  if (lanes == UINT64_MAX) {
-    // Both differences are small and positive exactly when the address is in range.
-    for (unsigned lane = 0; lane < MACHINE_LANES; lane++)
-      outside |= (address[lane] - start) | (room - (address[lane] - start));
-    if (!(outside >> 63)) return lanes;
-    outside = 0;
-  }
-  EACH_LANE(lane, lanes) outside |= (uint64_t)(address[lane] - start > room) << lane;
-  return lanes & ~outside;
+  EACH_LANE(lane, lanes)
+  if (event->access->address[lane] - start > end - start - bytes) lanes &= ~(1ull << lane);
+  return lanes;
 }
 
 static Shadow *find_shadow(Group *group, uint64_t address) {
@@ -139,10 +135,10 @@ static Shadow *find_shadow(Group *group, uint64_t address) {
 static void split_lds(Touch *event, void (*visit)(const Touch *part)) {
   const ObservedAccess *access = event->access;
   unsigned size = event->group->shape->lds_bytes;
-  event->lanes = lanes_within(access->address, access->lanes, 0, size, access->bytes);
+  event->lanes = lanes_within(event, access->lanes, 0, size, access->bytes);
   uint64_t outside = access->lanes & ~event->lanes;
   if (outside && checks_memory())
-    finding_add(event->group, event->wave, outside, "out-of-bounds", event->site, NULL,
+    finding_add(event->group, event->wave->index, outside, "out-of-bounds", event->site, NULL,
                 "%s %s %u bytes at offset %d of the block's %u bytes of shared memory",
                 event->site->name.text, verb(event), access->bytes,
                 (int)access->address[__builtin_ctzll(outside)], size);
@@ -154,14 +150,12 @@ void bounds_split(Touch *event, void (*visit)(const Touch *part)) {
   if (access->space == SPACE_LDS) return split_lds(event, visit);
   // The compiler widens scalar loads past what the source reads.
   unsigned bytes = event->instruction->segment == ISA_SMEM ? 1 : access->bytes;
-  if (bytes == 1 && !arena_spans(access->address[0]) && event->instruction->segment == ISA_SMEM)
-    return;
+  if (!arena_spans(access->address[0]) && event->instruction->segment == ISA_SMEM) return;
   for (uint64_t left = access->lanes; left;) {
     uint64_t first = left & -left;
     Shadow *shadow = event->shadow =
         find_shadow(event->group, access->address[__builtin_ctzll(left)]);
-    event->lanes =
-        shadow ? lanes_within(access->address, left, shadow->start, shadow->end, bytes) : 0;
+    event->lanes = shadow ? lanes_within(event, left, shadow->start, shadow->end, bytes) : 0;
     if (event->lanes) visit(event);
     if (!(event->lanes & first)) report_global(event, first);
     left &= ~(event->lanes | first);

@@ -28,11 +28,13 @@ static void begin_group(void *context, ObservedGroup *shape) {
   shape->data = group;
   if (watch->checks & VGPU_CHECK_RACE) races_begin_group(group);
   if (watch->checks & TAINT_CHECKS) taint_begin_group(group);
+  if (watch->checks & VGPU_CHECK_PROFILE) counters_begin_group(group);
 }
 
 static void end_group(void *context, ObservedGroup *shape) {
   Watch *watch = context;
   Group *group = shape->data;
+  if (watch->checks & VGPU_CHECK_RACE) races_end_group(group);
   LOCK_SCOPE(&watch->lock);
   group->next = watch->idle;
   watch->idle = group;
@@ -48,9 +50,9 @@ static bool step(void *context, const ObservedWave *wave, const IsaInstruction *
   unsigned checks = ((const Watch *)context)->checks;
   Group *group = wave->group->data;
   IsaForm form = instruction->opcode->form;
-  if (checks & VGPU_CHECK_PROFILE) counters_step(group, wave, instruction);
+  if (checks & VGPU_CHECK_PROFILE) site_at(group->watch->sites, wave, instruction);
   if (checks & TAINT_CHECKS) taint_step(group, wave, instruction);
-  if (checks & VGPU_CHECK_SYNC && (form == ISA_BARRIER || form >= ISA_MATRIX))
+  if (checks & VGPU_CHECK_SYNC && (form == ISA_BARRIER || form == ISA_MATRIX))
     sync_step(group, wave, instruction);
   if (checks & VGPU_CHECK_RACE && form == ISA_FENCE) races_fence(group);
   return true;
@@ -67,8 +69,14 @@ static void on_access(void *context, const ObservedWave *wave, const IsaInstruct
   const Watch *watch = context;
   Touch event = {
       wave->group->data, wave, instruction, access, site_at(watch->sites, wave, instruction), NULL,
-      access->lanes};
-  if (watch->checks & VGPU_CHECK_PROFILE) counters_access(&event);
+      access->lanes,     {0}};
+  footprint_find(access, &event.group->memos[event.site->access_number % MEMO_COUNT],
+                 &event.footprint);
+  if (watch->checks & VGPU_CHECK_SYNC && access->form == ISA_STORE &&
+      event.group->absences[wave->index].lanes)
+    sync_step(event.group, wave, instruction);
+  if (watch->checks & VGPU_CHECK_PROFILE && instruction->segment != ISA_SMEM)
+    counters_access(&event);
   if (watch->checks & VGPU_CHECK_ALL && access->space != SPACE_SCRATCH)
     bounds_split(&event, check_part);
 }
@@ -84,20 +92,22 @@ Watch *check_begin_launch(const Launch *launch, MachineDispatch *dispatch) {
   if (!checks) return NULL;
   const CodeobjKernel *kernel = launch->kernel.info;
   Watch *watch = must_allocate(sizeof *watch);
-  bool every_step = checks & (TAINT_CHECKS | VGPU_CHECK_PROFILE);
-  *watch = (Watch){.observer = {.context = watch,
-                                .begin_group = begin_group,
-                                .end_group = end_group,
-                                .release_barrier = release_barrier,
-                                .step = step,
-                                .step_forms = every_step ? ~0u : 1u << ISA_FENCE,
-                                .access = on_access,
-                                .exchange = checks & TAINT_CHECKS ? on_exchange : NULL},
-                   .checks = checks,
-                   .sites = sites_of(&launch->kernel),
-                   .group_count = (uint64_t)launch->grid.x * launch->grid.y * launch->grid.z,
-                   .has_barriers = kernel->max_workgroup_size > MACHINE_LANES,
-                   .lock = PTHREAD_MUTEX_INITIALIZER};
+
+  *watch =
+      (Watch){.observer = {.context = watch,
+                           .begin_group = begin_group,
+                           .end_group = end_group,
+                           .release_barrier = release_barrier,
+                           .step = step,
+                           .step_forms = 1u << ISA_FENCE | 1u << ISA_BARRIER | 1u << ISA_MATRIX,
+                           .access = on_access,
+                           .exchange = checks & TAINT_CHECKS ? on_exchange : NULL,
+                           .skips_full_exchanges = true},
+              .checks = checks,
+              .sites = sites_of(&launch->kernel),
+              .group_count = (uint64_t)launch->grid.x * launch->grid.y * launch->grid.z,
+              .has_barriers = kernel->max_workgroup_size > MACHINE_LANES,
+              .lock = PTHREAD_MUTEX_INITIALIZER};
   if (checks & VGPU_CHECK_RACE) races_begin_launch(watch);
 
   unsigned threads = launch->block.x * launch->block.y * launch->block.z;

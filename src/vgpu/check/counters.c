@@ -14,82 +14,62 @@
 // Costs repeat when the lanes' addresses keep their distances and their place within this period.
 enum { COST_PERIOD = MEMORY_LINE_BYTES };
 
-// A site usually makes the same pattern of addresses each time, and costing one is slow.
+enum { PATTERNS = 1024 };
+
+// Kernels make the same few patterns of addresses over and over, and costing one is slow.
 typedef struct {
-  uint64_t lanes, offsets[MACHINE_LANES];
-  MemorySpace space;
+  uint64_t key;
   GlobalCost global;
   SharedCost shared;
 } Pattern;
 
-typedef struct {
-  uint64_t runs, lanes;
-  VgpuCounts *traffic; // Of a memory instruction.
-  Pattern *pattern;
-} Tally;
-
-// One thread's counts, by site.
+// One thread's counts. Both arrays have an element for each word of code.
 typedef struct Tallies {
-  uint32_t capacity;
-  Tally of[];
+  ObservedTally *runs;
+  VgpuCounts **traffic;
+  Pattern patterns[PATTERNS];
 } Tallies;
 
-static Tally *tally_of(Group *group, const Site *site) {
-  uint32_t had = group->tallies ? group->tallies->capacity : 0, capacity = 2 * site->id + 64;
-  if (site->id >= had) {
-    group->tallies = must_have(realloc(group->tallies, sizeof(Tallies) + capacity * sizeof(Tally)));
-    memset(group->tallies->of + had, 0, (capacity - had) * sizeof(Tally));
-    group->tallies->capacity = capacity;
+static size_t tally_bytes(const KernelSites *sites) {
+  return (sites->size / 4 + 1) * (sizeof(ObservedTally) + sizeof(VgpuCounts *));
+}
+
+void counters_begin_group(Group *group) {
+  const KernelSites *sites = group->watch->sites;
+  if (!group->tallies) {
+    group->tallies = must_allocate(sizeof(Tallies));
+    group->tallies->runs = sparse_new(tally_bytes(sites));
+    group->tallies->traffic = (VgpuCounts **)(group->tallies->runs + sites->size / 4 + 1);
   }
-  return &group->tallies->of[site->id];
+  group->shape->tallies = group->tallies->runs;
+  group->shape->code = sites->base;
 }
 
-void counters_step(Group *group, const ObservedWave *wave, const IsaInstruction *instruction) {
-  Tally *tally = tally_of(group, site_at(group->watch->sites, wave, instruction));
-  tally->runs++;
-  tally->lanes += wave->exec == UINT64_MAX ? MACHINE_LANES : __builtin_popcountll(wave->exec);
-}
-
-static bool repeats(const Pattern *pattern, const ObservedAccess *access, uint64_t origin) {
-  uint64_t differences = (pattern->lanes ^ access->lanes) | (pattern->space ^ access->space);
-  if (access->lanes == UINT64_MAX)
-    for (unsigned lane = 0; lane < MACHINE_LANES; lane++)
-      differences |= (access->address[lane] - origin) ^ pattern->offsets[lane];
-  else
-    EACH_LANE(lane, access->lanes)
-    differences |= (access->address[lane] - origin) ^ pattern->offsets[lane];
-  return !differences;
-}
-
-static void cost(Pattern *pattern, const ObservedAccess *access) {
+static const Pattern *cost(const Touch *event) {
+  const ObservedAccess *access = event->access;
   // Moving every LDS address by whole words only renames the banks.
-  uint64_t period = access->space == SPACE_LDS ? 4 : COST_PERIOD;
-  uint64_t origin = access->address[__builtin_ctzll(access->lanes)] / period * period;
-  if (repeats(pattern, access, origin)) return;
-  pattern->lanes = access->lanes;
-  pattern->space = access->space;
-  EACH_LANE(lane, access->lanes) pattern->offsets[lane] = access->address[lane] - origin;
+  uint64_t phase = event->footprint.first & (access->space == SPACE_LDS ? 3 : COST_PERIOD - 1);
+  uint64_t key = hash_mix(event->footprint.shape, phase << 16 | access->space << 8 | access->form);
+  Pattern *pattern = &event->group->tallies->patterns[key % PATTERNS];
+  if (pattern->key == key) return pattern;
+  pattern->key = key;
   MemoryRequest request = {access->address, access->lanes, access->bytes, access->form != ISA_LOAD};
   if (access->space == SPACE_LDS)
     pattern->shared = memory_shared_cost(device_arch(), &request);
   else
     pattern->global = memory_global_cost(device_arch(), &request);
+  return pattern;
 }
 
 void counters_access(const Touch *event) {
   const ObservedAccess *access = event->access;
-  if (event->instruction->segment == ISA_SMEM) return;
-  Tally *tally = tally_of(event->group, event->site);
-  if (!tally->traffic)
-    tally->traffic = must_allocate(sizeof(VgpuCounts)),
-    tally->pattern = must_allocate(sizeof(Pattern));
-  VgpuCounts *counts = tally->traffic;
-  const Pattern *pattern = tally->pattern;
+  VgpuCounts **slot = &event->group->tallies->traffic[event->site->word];
+  VgpuCounts *counts = *slot ? *slot : (*slot = must_allocate(sizeof *counts));
   if (access->space == SPACE_SCRATCH) {
     counts->scratch_bytes += (uint64_t)access->bytes * __builtin_popcountll(access->lanes);
     return;
   }
-  cost(tally->pattern, access);
+  const Pattern *pattern = cost(event);
   if (access->space == SPACE_GLOBAL) {
     counts->requests++;
     counts->bytes_used += pattern->global.bytes;
@@ -120,7 +100,7 @@ static uint64_t *class_of(VgpuCounts *counts, const Site *site) {
   }
 }
 
-static void add_tally(Site *site, const Tally *tally) {
+static void add_tally(Site *site, const ObservedTally *tally) {
   VgpuCounts *counts = &site->counts;
   counts->instructions += tally->runs;
   *class_of(counts, site) += tally->runs;
@@ -130,20 +110,24 @@ static void add_tally(Site *site, const Tally *tally) {
   }
   if (site->form == ISA_MATRIX) counts->matrix_flops += tally->runs * site->flops;
   counts->flops += (site->form == ISA_MATRIX ? tally->runs : tally->lanes) * site->flops;
-  if (tally->traffic) vgpu_counts_add(counts, tally->traffic);
 }
 
 void counters_collect(Group *group, VgpuCounts *traffic) {
   KernelSites *sites = group->watch->sites;
+  Tallies *tallies = group->tallies;
+  if (!tallies) return;
   LOCK_SCOPE(&sites->lock);
-  for (uint32_t id = 1; group->tallies && id < group->tallies->capacity; id++) {
-    const Tally *tally = &group->tallies->of[id];
-    if (tally->runs) add_tally(sites->by_id[id], tally);
-    if (tally->traffic) vgpu_counts_add(traffic, tally->traffic);
-    free(tally->traffic);
-    free(tally->pattern);
+  for (uint32_t id = 1; id <= sites->count; id++) {
+    Site *site = sites->by_id[id];
+    VgpuCounts *own = tallies->traffic[site->word];
+    add_tally(site, &tallies->runs[site->word]);
+    if (!own) continue;
+    vgpu_counts_add(&site->counts, own);
+    vgpu_counts_add(traffic, own);
+    free(own);
   }
-  free(group->tallies);
+  sparse_free(tallies->runs, tally_bytes(sites));
+  free(tallies);
 }
 
 static void write_kernel(const KernelSites *sites, FILE *out) {

@@ -30,17 +30,17 @@ static bool same_places(const Finding *finding, const Site *site, const Site *ot
          (same_line(finding->site, other) && same_line(finding->other, site));
 }
 
-static void describe_thread(Finding *finding, const ObservedWave *wave, unsigned lane) {
-  const ObservedGroup *group = wave->group;
-  unsigned thread = wave->index * MACHINE_LANES + lane, row = thread / group->size[0];
+static void describe_thread(Finding *finding, const ObservedGroup *group, unsigned wave,
+                            unsigned lane) {
+  unsigned thread = wave * MACHINE_LANES + lane, row = thread / group->size[0];
   snprintf(finding->where, sizeof finding->where,
            "block (%u,%u,%u), thread (%u,%u,%u), wave %u, lane %u", group->block[0],
            group->block[1], group->block[2], thread % group->size[0], row % group->size[1],
-           row / group->size[1], wave->index, lane);
+           row / group->size[1], wave, lane);
 }
 
-void finding_add(Group *group, const ObservedWave *wave, uint64_t lanes, const char *rule,
-                 const Site *site, const Site *other, const char *format, ...) {
+void finding_add(Group *group, unsigned wave, uint64_t lanes, const char *rule, const Site *site,
+                 const Site *other, const char *format, ...) {
   KernelSites *sites = group->watch->sites;
   LOCK_SCOPE(&sites->lock);
   Finding **link = &sites->findings;
@@ -54,7 +54,7 @@ void finding_add(Group *group, const ObservedWave *wave, uint64_t lanes, const c
   finding->site = site;
   finding->other = other;
   finding->group = group->shape->index;
-  describe_thread(finding, wave, __builtin_ctzll(lanes));
+  describe_thread(finding, group->shape, wave, __builtin_ctzll(lanes));
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(finding->message, sizeof finding->message, format, arguments);

@@ -165,6 +165,8 @@ Site *sites_add(KernelSites *sites, const ObservedWave *wave, const IsaInstructi
   Site *site = must_allocate(sizeof *site);
   IsaForm form = instruction->opcode->form;
   *site = (Site){.id = ++sites->count,
+                 .word = slot - sites->by_word,
+                 .access_number = form >= ISA_LOAD ? sites->access_count++ : 0,
                  .form = form,
                  .segment = instruction->segment,
                  .name = isa_name(instruction),

@@ -25,7 +25,9 @@ typedef enum {
 } Flow;
 
 typedef struct {
-  uint32_t id; // From 1.
+  uint32_t id;            // From 1.
+  uint32_t access_number; // Among the sites that reach memory.
+  uint32_t word;          // Its offset in the code.
   IsaForm form;
   IsaSegment segment;
   IsaName name;
@@ -48,10 +50,11 @@ struct KernelSites {
   KernelResources resources; // Of its latest launch.
   uint32_t scratch_bytes;
   uint64_t launches, waves;
-  pthread_mutex_t lock; // Guards `count`, the sites' counts and the findings.
-  Site **by_word;       // By the instruction's offset in words.
+  _Atomic bool writes_late; // It has written what seemed to be only an input.
+  pthread_mutex_t lock;     // Guards `count`, the sites' counts and the findings.
+  Site **by_word;           // By the instruction's offset in words.
   Site **by_id;
-  uint32_t count;
+  uint32_t count, access_count;
   struct Finding *findings;
 };
 

@@ -18,7 +18,7 @@ void sync_step(Group *group, const ObservedWave *wave, const IsaInstruction *ins
   uint64_t back = absence->lanes & wave->exec;
   if (back && (form == ISA_BARRIER ||
                (form == ISA_STORE && instruction->segment != ISA_SCRATCH && back != wave->exec))) {
-    finding_add(group, wave, back, "divergent-barrier", absence->barrier, NULL,
+    finding_add(group, wave->index, back, "divergent-barrier", absence->barrier, NULL,
                 "some threads skip this barrier and go on running");
     absence->lanes = 0;
   }
@@ -29,8 +29,8 @@ void sync_step(Group *group, const ObservedWave *wave, const IsaInstruction *ins
   }
   if (form == ISA_MATRIX && wave->exec != UINT64_MAX)
     finding_add(
-        group, wave, ~wave->exec, "partial-mfma", site_at(group->watch->sites, wave, instruction),
-        NULL,
+        group, wave->index, ~wave->exec, "partial-mfma",
+        site_at(group->watch->sites, wave, instruction), NULL,
         "%s runs with lanes masked off, and reads and overwrites their registers all the same",
         isa_name(instruction).text);
 }
@@ -42,8 +42,8 @@ void sync_barrier(Group *group) {
     if (!site || !site->place.file) continue;
     if (!first) first = site;
     if (site->place.line != first->place.line)
-      finding_add(group, &(ObservedWave){.group = (ObservedGroup *)group->shape, .index = index}, 1,
-                  "divergent-barrier", site, first, "this barrier is met by other warps' barrier");
+      finding_add(group, index, 1, "divergent-barrier", site, first,
+                  "this barrier is met by other warps' barrier");
   }
   memset(group->barriers, 0, sizeof group->barriers);
 }

@@ -9,6 +9,9 @@
 #include "vgpu/runtime/util.h"
 
 #include <string.h>
+#include <wchar.h>
+
+enum { SPAN_LIMIT = 8192 }; // Bytes. Past this it is quicker to look lane by lane.
 
 // A word of LDS is one of these, or else holds a bad value and is LDS_TAINTED plus its origin.
 enum { LDS_UNWRITTEN, LDS_DEFINED, LDS_TAINTED };
@@ -27,7 +30,7 @@ typedef struct {
 } WaveTaint;
 
 typedef struct Taints {
-  bool any[WAVE_LIMIT]; // A wave that has met no bad value costs nothing.
+  uint32_t used; // A bit for each wave that has met a bad value. The others cost nothing.
   WaveTaint waves[WAVE_LIMIT];
   uint32_t lds[LDS_WORDS + 1];
 } Taints;
@@ -38,9 +41,16 @@ void taint_begin_group(Group *group) {
   if (!group->taints) group->taints = must_allocate(sizeof(Taints));
   Taints *taints = group->taints;
   for (unsigned wave = 0; wave < WAVE_LIMIT; wave++)
-    if (taints->any[wave]) memset(&taints->waves[wave], 0, sizeof(WaveTaint));
-  memset(taints->any, 0, sizeof taints->any);
+    if (taints->used >> wave & 1) memset(&taints->waves[wave], 0, sizeof(WaveTaint));
+  taints->used = 0;
   memset(taints->lds, 0, (group->shape->lds_bytes / 4 + 1) * sizeof *taints->lds);
+}
+
+static bool is_followed(const Group *group, const ObservedWave *wave) {
+  return group->taints->used >> wave->index & 1;
+}
+static void follow(Group *group, const ObservedWave *wave) {
+  group->shape->stepping = group->taints->used |= 1u << wave->index;
 }
 
 static Taint join(Taint a, Taint b) {
@@ -91,10 +101,10 @@ static void report(Group *group, const ObservedWave *wave, const Site *use, Tain
   if (!taint.bits) return;
   const Site *origin = group->watch->sites->by_id[taint.origin];
   if (origin->form < ISA_LOAD)
-    finding_add(group, wave, taint.bits, "inactive-lane", origin, use,
+    finding_add(group, wave->index, taint.bits, "inactive-lane", origin, use,
                 "this shuffle reads an inactive lane, and the value %s", what);
   else
-    finding_add(group, wave, taint.bits, "uninitialised", origin, use,
+    finding_add(group, wave->index, taint.bits, "uninitialised", origin, use,
                 "this reads %s memory that nothing has written, and the value %s",
                 origin->segment == ISA_DS     ? "shared"
                 : origin->segment == ISA_FLAT ? "shared or global"
@@ -202,7 +212,7 @@ static Taint wholly(const WaveTaint *state, const IsaOperand *operand) {
 }
 
 void taint_step(Group *group, const ObservedWave *wave, const IsaInstruction *instruction) {
-  if (!group->taints->any[wave->index] || instruction->opcode->form == ISA_NOP) return;
+  if (!is_followed(group, wave) || instruction->opcode->form == ISA_NOP) return;
   WaveTaint *state = &group->taints->waves[wave->index];
   const Site *site = site_at(group->watch->sites, wave, instruction);
   if (site->form >= ISA_LOAD) {
@@ -226,8 +236,7 @@ void taint_step(Group *group, const ObservedWave *wave, const IsaInstruction *in
 void taint_exchange(Group *group, const ObservedWave *wave, const IsaInstruction *instruction,
                     const ObservedExchange *exchange) {
   Taints *taints = group->taints;
-  if ((!taints->any[wave->index] && wave->exec == UINT64_MAX) || instruction->dst.file != ISA_VGPR)
-    return;
+  if (instruction->dst.file != ISA_VGPR) return;
   WaveTaint *state = &taints->waves[wave->index];
   const Site *site = site_at(group->watch->sites, wave, instruction);
   Taint moved = {0, state->moved.origin}, inactive = {0, site->id};
@@ -243,7 +252,7 @@ void taint_exchange(Group *group, const ObservedWave *wave, const IsaInstruction
   }
   Taint result = join(only(join(moved, state->rest), ~unwritten),
                       join(inactive, only(state->kept, unwritten)));
-  taints->any[wave->index] |= result.bits != 0;
+  if (result.bits) follow(group, wave);
   set_operand(state, &instruction->dst, wave->exec, result);
 }
 
@@ -252,7 +261,7 @@ static void load_taint(const Touch *event, unsigned word, Taint taint) {
       event->access->form == ISA_LOAD ? &event->access->data : &event->instruction->dst;
   WaveTaint *state = &event->group->taints->waves[event->wave->index];
   if (!taint.bits || word >= destination->count) return;
-  event->group->taints->any[event->wave->index] = true;
+  follow(event->group, event->wave);
   if (destination->file == ISA_VGPR)
     state->vgpr[destination->index + word] = join(taint, state->vgpr[destination->index + word]);
   else if (destination->index + word < ISA_EXEC)
@@ -306,10 +315,37 @@ static void access_global(const Touch *event, unsigned word) {
     load_taint(event, word, loaded);
 }
 
+// Whether every word from the access's lowest address to its highest holds a good value.
+static bool span_is_defined(const Touch *event) {
+  const Footprint *footprint = &event->footprint;
+  const Shadow *shadow = event->shadow;
+  if (event->lanes != event->access->lanes || footprint->high - footprint->low > SPAN_LIMIT)
+    return false;
+  size_t after_first = (footprint->high - 1) / 4 - footprint->low / 4;
+  if (shadow)
+    return footprint->high <= shadow->end &&
+           !memchr(shadow->defined + (footprint->low - shadow->start) / 4, 0, after_first + 1);
+  const uint32_t *words = event->group->taints->lds + footprint->low / 4;
+  return *words == LDS_DEFINED && !memcmp(words, words + 1, after_first * sizeof *words);
+}
+
+static void define_runs(const Touch *event) {
+  const Shadow *shadow = event->shadow;
+  for (uint64_t lanes = event->lanes; lanes;) {
+    Run run = footprint_take_run(&event->footprint, &lanes);
+    uint64_t from = event->access->address[run.lane] - (shadow ? shadow->start : 0);
+    size_t words = (from + run.count * event->access->bytes + 3) / 4 - from / 4;
+    if (shadow)
+      memset(shadow->defined + from / 4, 1, words);
+    else
+      wmemset((wchar_t *)event->group->taints->lds + from / 4, LDS_DEFINED, words);
+  }
+}
+
 void taint_access(const Touch *event) {
   const WaveTaint *state = &event->group->taints->waves[event->wave->index];
   const Shadow *shadow = event->shadow;
-  if (shadow && event->group->taints->any[event->wave->index]) {
+  if (shadow && is_followed(event->group, event->wave)) {
     report(event->group, event->wave, event->site, only(state->addressed, event->lanes),
            "becomes an address");
     if (event->access->form != ISA_LOAD)
@@ -317,6 +353,11 @@ void taint_access(const Touch *event) {
              "is stored");
   }
   if (shadow && (shadow->all_defined || !shadow->defined)) return;
+  bool stores = event->access->form == ISA_STORE,
+       may_spread =
+           !shadow && event->access->form != ISA_LOAD && is_followed(event->group, event->wave);
+  if (!may_spread && span_is_defined(event)) return;
+  if (!may_spread && stores) return define_runs(event);
   for (unsigned word = 0; word < (event->access->bytes + 3) / 4; word++)
     (shadow ? access_global : access_lds)(event, word);
 }

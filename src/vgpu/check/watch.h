@@ -3,21 +3,28 @@
 
 #include "base/vgpu_settings.h"
 #include "vgpu/check/check.h"
+#include "vgpu/check/footprint.h"
 #include "vgpu/check/sites.h"
 
 #define EACH_LANE(lane, mask)                                                                      \
   for (uint64_t rest_ = (mask), lane; rest_ && (lane = __builtin_ctzll(rest_), 1);                 \
        rest_ &= rest_ - 1)
 
-enum { WAVE_LIMIT = MACHINE_MAX_BLOCK_THREADS / MACHINE_LANES, LDS_WORDS = MACHINE_LDS_BYTES / 4 };
+enum {
+  WAVE_LIMIT = MACHINE_MAX_BLOCK_THREADS / MACHINE_LANES,
+  LDS_WORDS = MACHINE_LDS_BYTES / 4,
+  MEMO_COUNT = 32
+};
 
-// What the checkers keep beside an allocation. Both arrays have an element for each 4-byte word.
+// What the checkers keep beside an allocation.
 typedef struct Shadow {
   uint64_t start, end;
   bool all_defined;
-  uint8_t *defined;
-  uint64_t (*accesses)[2]; // See race.c.
-  uint32_t era;
+  uint8_t *defined; // For each 4-byte word.
+  void *history;    // See race_global.c.
+  _Atomic uint32_t era;
+  _Atomic uint32_t launch, reads; // The latest launch to use it, and its loads so far.
+  _Atomic bool written;
 } Shadow;
 
 typedef struct Group Group;
@@ -27,8 +34,9 @@ struct Watch {
   unsigned checks; // VgpuCheck flags.
   KernelSites *sites;
   uint64_t group_count;
-  bool has_barriers;         // A kernel for one wave is compiled without them.
-  uint32_t first_serial;     // Its workgroups' numbers among all launches'.
+  bool has_barriers; // A kernel for one wave is compiled without them.
+  // Its workgroups' numbers among all launches'. The era changes when they start again.
+  uint32_t first_serial, serial_count, era;
   struct Releases *releases; // By workgroup.
   pthread_mutex_t lock;
   Group *idle;
@@ -38,8 +46,9 @@ struct Watch {
 struct Group {
   Group *next;
   Watch *watch;
-  const ObservedGroup *shape;
+  ObservedGroup *shape;
   Shadow *recent[4];
+  FootprintMemo memos[MEMO_COUNT];
   struct Races *races;
   struct Taints *taints;
   struct Tallies *tallies;
@@ -59,6 +68,7 @@ typedef struct {
   const Site *site;
   Shadow *shadow; // Of global memory. All of `lanes` lie in it.
   uint64_t lanes;
+  Footprint footprint; // Of the whole access.
 } Touch;
 
 // The checks that the user asked for.
@@ -66,9 +76,8 @@ unsigned checks_enabled(void);
 
 // Counts `lanes` towards the finding for this rule and these places. The first call words it.
 // `other` may be NULL. Its place ends the message.
-void finding_add(Group *group, const ObservedWave *wave, uint64_t lanes, const char *rule,
-                 const Site *site, const Site *other, const char *format, ...)
-    __attribute__((format(printf, 7, 8)));
+void finding_add(Group *group, unsigned wave, uint64_t lanes, const char *rule, const Site *site,
+                 const Site *other, const char *format, ...) __attribute__((format(printf, 7, 8)));
 void findings_report(KernelSites *sites);
 
 // Calls `visit` for each part of the event that lies in bounds, with `shadow` and `lanes` set.
@@ -77,6 +86,8 @@ void bounds_split(Touch *event, void (*visit)(const Touch *part));
 void races_begin_launch(Watch *watch);
 void races_end_launch(Watch *watch);
 void races_begin_group(Group *group);
+void races_end_group(Group *group);
+size_t races_history_bytes(const Shadow *shadow);
 void races_barrier(Group *group);
 void races_fence(Group *group);
 void races_access(const Touch *event);
@@ -91,7 +102,7 @@ void taint_exchange(Group *group, const ObservedWave *wave, const IsaInstruction
 void sync_step(Group *group, const ObservedWave *wave, const IsaInstruction *instruction);
 void sync_barrier(Group *group);
 
-void counters_step(Group *group, const ObservedWave *wave, const IsaInstruction *instruction);
+void counters_begin_group(Group *group);
 void counters_access(const Touch *event);
 // Adds the thread's counts to its sites, and those of memory to `traffic` too.
 void counters_collect(Group *group, VgpuCounts *traffic);

@@ -3,6 +3,8 @@
 // out of range faults.
 #include "vgpu/machine/memory.h"
 
+#include "base/wide.h"
+
 #include <emmintrin.h>
 #include <inttypes.h>
 
@@ -67,8 +69,8 @@ static void sort_flat_lanes(LaneAddresses *out) {
   }
 }
 
-void memory_addresses(const Wave *wave, const IsaInstruction *instruction, bool second,
-                      LaneAddresses *restrict out) {
+WIDE_VECTORS void memory_addresses(const Wave *wave, const IsaInstruction *instruction, bool second,
+                                   LaneAddresses *restrict out) {
   IsaSegment segment = instruction->segment;
   MemorySpace space = segment == ISA_DS        ? SPACE_LDS
                       : segment == ISA_SCRATCH ? SPACE_SCRATCH
@@ -88,6 +90,10 @@ void memory_addresses(const Wave *wave, const IsaInstruction *instruction, bool 
   uint64_t kept = space != SPACE_GLOBAL ? UINT32_MAX : segment == ISA_SMEM ? ~3ull : UINT64_MAX;
   const uint32_t *low = vector->count > 0 ? wave->vgpr[vector->index] : ZEROS;
   const uint32_t *high = vector->count > 1 ? wave->vgpr[vector->index + 1] : ZEROS;
+  if (segment == ISA_SMEM) {
+    out->address[0] = base & kept;
+    return;
+  }
   for (int lane = 0; lane < MACHINE_LANES; lane++)
     out->address[lane] = (base + ((uint64_t)high[lane] << 32 | low[lane])) & kept;
   if (instruction->opcode->flags & ISA_LANE_ADDRESS)

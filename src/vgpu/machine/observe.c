@@ -4,19 +4,41 @@
 #include "vgpu/machine/translate.h"
 
 static const MachineObserver *begin_event(Wave *wave, const Op *op) {
-  float_control_set(wave->core, MXCSR_DEFAULT);
+
   wave->view.pc = op->pc;
   wave->view.exec = wave_exec(wave);
   return wave->core->dispatch->observer;
 }
 
-static const Op *observe_step(Wave *wave, const Op *op) {
+// Baseline x86-64 has no instruction for this, and a call would give every step a stack frame.
+static unsigned lane_count(uint64_t lanes) {
+  lanes -= lanes >> 1 & 0x5555555555555555;
+  lanes = (lanes & 0x3333333333333333) + (lanes >> 2 & 0x3333333333333333);
+  return ((lanes + (lanes >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+}
+
+static bool is_stepping(const Wave *wave) {
+  return wave->view.group->stepping >> wave->view.index & 1;
+}
+
+__attribute__((noinline)) static const Op *report_step(Wave *wave, const Op *op) {
   const MachineObserver *observer = begin_event(wave, op);
-  if (observer->step && observer->step_forms >> op->variant & 1 &&
-      !observer->step(observer->context, &wave->view, op->instruction))
+  if (observer->step && !observer->step(observer->context, &wave->view, op->instruction))
     return wave_fault(wave, MACHINE_FAULT_STOPPED, op->pc, first_lane(wave->view.exec),
                       "the observer stopped the kernel");
   return op_next(wave, op);
+}
+
+static const Op *observe_step(Wave *wave, const Op *op) {
+  const ObservedGroup *group = wave->view.group;
+  if (group->tallies) {
+    ObservedTally *tally = &group->tallies[(op->pc - group->code) / 4];
+    uint64_t lanes = wave_exec(wave);
+    tally->lanes += lanes == ALL_LANES ? MACHINE_LANES : lane_count(lanes);
+    if (!tally->runs++) return report_step(wave, op);
+  }
+  bool wanted = is_stepping(wave) || wave->core->dispatch->observer->step_forms >> op->variant & 1;
+  return wanted ? report_step(wave, op) : op_next(wave, op);
 }
 
 static void report_accesses(Wave *wave, const MachineObserver *observer,
@@ -80,7 +102,9 @@ static int source_lane(const Wave *wave, const Op *op, int lane) {
 static const Op *observe_exchange(Wave *wave, const Op *op) {
   const MachineObserver *observer = begin_event(wave, op);
   const IsaInstruction *instruction = op->instruction;
-  if (!observer->exchange) return op_next(wave, op);
+  bool skipped =
+      observer->skips_full_exchanges && wave_exec(wave) == ALL_LANES && !is_stepping(wave);
+  if (!observer->exchange || skipped) return op_next(wave, op);
   ObservedExchange exchange = {.lanes = instruction->dst.file == ISA_SGPR ? 1 : wave_exec(wave)};
   if (op->variant == DPP) exchange.lanes &= isa_dpp_enabled(&instruction->dpp);
   memset(exchange.source, -1, sizeof exchange.source);
@@ -96,7 +120,7 @@ static const Op *observe_exchange(Wave *wave, const Op *op) {
 
 void translate_observation(Translator *translator) {
   IsaForm form = translator->instruction.opcode->form;
-  translator->float_class = FLOAT_FIXED; // as begin_event leaves it
+
   emit_with_instruction(translator, observe_step)->variant = form;
   if (form == ISA_LOAD || form == ISA_STORE || form == ISA_ATOMIC)
     emit_with_instruction(translator, observe_access);

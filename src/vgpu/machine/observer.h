@@ -1,6 +1,8 @@
 // Lets checkers and counters watch a dispatch. Observed code is translated apart from plain code,
 // so a plain run pays nothing for this.
 //
+// Callbacks run under the kernel's rounding mode.
+//
 // Every callback may be NULL. A workgroup stays on one host thread from its beginning to its end,
 // but a thread may take turns among several, and other threads run others meanwhile. All events of
 // an instruction come before its effects: step, then access or exchange.
@@ -11,6 +13,11 @@
 
 enum { OBSERVED_CALL_DEPTH = 16 };
 
+// How often an instruction ran, and the sum of its active lanes.
+typedef struct {
+  uint64_t runs, lanes;
+} ObservedTally;
+
 typedef struct {
   uint64_t index; // in the order that workgroups start
   uint32_t block[3];
@@ -19,7 +26,13 @@ typedef struct {
   uint32_t lds_bytes;     // static and dynamic, as asked for
   uint32_t scratch_bytes; // of each lane
   uint32_t vgprs, agprs;  // that each wave is given
-  void *data;             // the observer's own
+  // The rest are the observer's to set.
+  void *data;
+  uint32_t stepping; // a bit for each wave that it wants every step of
+  // If not NULL, the instruction at pc is counted in tallies[(pc - code) / 4], and is a step the
+  // first time.
+  ObservedTally *tallies;
+  uint64_t code;
 } ObservedGroup;
 
 typedef struct {
@@ -74,4 +87,5 @@ struct MachineObserver {
                  const ObservedAccess *access);
   void (*exchange)(void *context, const ObservedWave *wave, const IsaInstruction *instruction,
                    const ObservedExchange *exchange);
+  bool skips_full_exchanges; // those with every lane active, unless the wave is `stepping`
 };
