@@ -33,7 +33,7 @@ class Find(FolderTest):
                 self.assertIn(symbol.split(":")[-1], text)
 
     def test_no_match(self):
-        self.assertEqual(find("zzyzx (*")["examples"], [])
+        self.assertEqual(find("zzyzx", "qq(*")["examples"], [])
 
     def test_wrong_folder(self):
         result = waveport("cutlass", "find", "gemm", env={"CUTLASS_DIR": str(self.folder)}, status=2)
