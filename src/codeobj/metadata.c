@@ -93,11 +93,31 @@ static bool read_kernels(Codeobj *object, msgpack_object_array list, CodeobjErro
   return true;
 }
 
+// msgpack-c allocates a whole array or map when it reads its length, so a damaged length would ask
+// for gigabytes. Each element takes a byte at least, and a walk over the values' headers tells.
+static bool lengths_are_possible(const unsigned char *note, size_t size) {
+  // For the tags from 0xc0: the bytes of the length field, and those of fixed size that follow.
+  static const uint8_t widths[32] = {[0x04] = 1, 2, 4, 1, 2, 4, [0x19] = 1, 2, 4, 2, 4, 2, 4};
+  static const uint8_t fixed[32] = {[0x07] = 1, 1, 1, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 2, 3, 5, 9, 17};
+  for (size_t at = 0; at < size;) {
+    unsigned tag = note[at++];
+    if (tag >= 0xa0 && tag < 0xc0) at += tag - 0xa0;
+    if (tag < 0xc0 || tag >= 0xe0) continue;
+    uint64_t length = 0;
+    for (int i = 0; i < widths[tag - 0xc0] && at < size; i++) length = length << 8 | note[at++];
+    if (length > size - at) return false;
+    bool holds_values = tag >= 0xdc;
+    if (!holds_values) at += length + fixed[tag - 0xc0];
+  }
+  return true;
+}
+
 bool codeobj_read_metadata(Codeobj *object, const char *note, size_t size, CodeobjError *error) {
   msgpack_unpacked document;
   msgpack_unpacked_init(&document);
   size_t at = 0;
-  bool ok = msgpack_unpack_next(&document, note, size, &at) == MSGPACK_UNPACK_SUCCESS ||
+  bool ok = (lengths_are_possible((const unsigned char *)note, size) &&
+             msgpack_unpack_next(&document, note, size, &at) == MSGPACK_UNPACK_SUCCESS) ||
             codeobj_fail(error, "the code object's metadata is damaged");
   if (ok) {
     msgpack_object_union kernels = field(&document.data, "amdhsa.kernels", MSGPACK_OBJECT_ARRAY);
