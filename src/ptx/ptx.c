@@ -59,7 +59,7 @@ PtxSpace ptx_instruction_space(const PtxStatement *instruction) {
 unsigned ptx_instruction_vector(const PtxStatement *instruction) {
   for (unsigned i = 0; i < instruction->modifier_count; i++) {
     const char *modifier = instruction->modifiers[i];
-    if (modifier[0] == 'v' && g_ascii_isdigit(modifier[1]) && !modifier[2])
+    if (modifier[0] == 'v' && modifier[1] > '0' && modifier[1] <= '9' && !modifier[2])
       return modifier[1] - '0';
   }
   return 1;

@@ -181,7 +181,11 @@ void rewrite_cmake(Rewrite *rewrite) {
                      "the project has a USE_HIP option of its own, which now also builds its CUDA "
                      "sources as HIP");
   }
-  if (has_include) return;
+  // In a file whose brackets do not balance, our own line may not read as a command.
+  if (has_include ||
+      slice_matches((Slice){rewrite->text, rewrite->end},
+                    "(?m)^include\\(\"\\$\\{CMAKE_CURRENT_LIST_DIR\\}/\\S*/hip\\.cmake"))
+    return;
 
   // The top folder must enable HIP for those below it, whether or not it names CUDA itself.
   bool is_top = g_str_equal(rewrite->file->path, "CMakeLists.txt");
