@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(waveport VERSION 0.1.0 LANGUAGES C)
 
 option(WAVEPORT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WAVEPORT_FUZZ "Build tests/fuzz for libFuzzer, with clang and WAVEPORT_SANITIZE" OFF)
 option(WAVEPORT_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -21,7 +22,14 @@ if(WAVEPORT_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
+if(WAVEPORT_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 include_directories(src)
+
+# The tarball keeps its libraries here. An old-style search path also serves those that they need.
+set(CMAKE_BUILD_RPATH $ORIGIN/bundled $ORIGIN/../lib/waveport/bundled)
+add_link_options(LINKER:--disable-new-dtags)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
@@ -34,6 +42,8 @@ foreach(module IN LISTS modules)
 endforeach()
 get_property(modules GLOBAL PROPERTY WAVEPORT_MODULES)
 target_link_libraries(waveport PRIVATE ${modules})
+
+include(cmake/Install.cmake)
 
 enable_testing()
 add_subdirectory(tests)

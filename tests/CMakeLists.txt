@@ -1,6 +1,5 @@
 # Every tests/AREA/test_NAME.c and test_NAME.py is the test AREA/NAME. An area that needs more
 # than that has a CMakeLists.txt of its own.
-find_package(Python3 COMPONENTS Interpreter)
 add_custom_target(unit-tests)
 
 function(register_test source)
@@ -21,7 +20,7 @@ endforeach()
 
 file(GLOB scripts RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS */test_*.py)
 foreach(source IN LISTS scripts)
-  register_test("${source}" "${Python3_EXECUTABLE}" -m unittest -v "tests/${source}")
+  register_test("${source}" python3 -m unittest -v "tests/${source}")
 endforeach()
 
 file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -1,4 +1,4 @@
-// Every file under data/ and include/waveport/ is compiled into the program, so that it works
+// data/, include/waveport/ and the set-up scripts are compiled into the program, so that it works
 // wherever it is copied. Paths start at the top of the source tree: "data/names/warp.tsv".
 #pragma once
 

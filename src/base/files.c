@@ -81,7 +81,7 @@ bool file_write(const char *path, const char *data, gssize size, mode_t mode, GE
   GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
   if (!g_file_set_contents_full(path, data, size, flags, mode & 0777, error)) return false;
   // The umask has narrowed the mode that the file was created with.
-  return g_chmod(path, mode & 0777) == 0 ||
+  return mode == 0666 || g_chmod(path, mode & 0777) == 0 ||
          fail(error, "cannot set the mode of %s: %s", path, g_strerror(errno));
 }
 

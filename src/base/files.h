@@ -26,7 +26,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileTree, file_tree_free)
 // Returns the path by which to open an entry, which is also how a user would name it.
 char *file_tree_path(const FileTree *tree, const char *relative);
 
-// Writes a whole file or nothing, creating its folders. A size of -1 means NUL-terminated.
+// Writes a whole file or nothing, creating its folders. A size of -1 means NUL-terminated. The mode
+// 0666 is narrowed by the umask, as for any new file, and others are set exactly.
 bool file_write(const char *path, const char *data, gssize size, mode_t mode, GError **error);
 
 // A temporary folder. Declared as `g_autoptr(ScratchFolder) folder`, it is removed with all that

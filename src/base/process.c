@@ -1,5 +1,7 @@
 #include "base/process.h"
 
+#include "base/progress.h"
+
 #include <gio/gio.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -10,6 +12,8 @@ typedef struct {
   pid_t group;
   ProcessResult *result;
   bool done;
+  const char *program;
+  unsigned seconds;
 } Wait;
 
 // A group of its own lets a time limit reach the child's children. That group no longer hears the
@@ -25,6 +29,19 @@ static gboolean on_timeout(void *data) {
   wait->result->timed_out = true;
   if (wait->group > 0) kill(-wait->group, SIGKILL);
   return G_SOURCE_REMOVE;
+}
+
+static gboolean on_second(void *data) {
+  Wait *wait = data;
+  g_autofree char *name = g_path_get_basename(wait->program);
+  progress_wait(name, ++wait->seconds);
+  return G_SOURCE_CONTINUE;
+}
+
+static void add_timer(GMainContext *context, double seconds, GSourceFunc callback, Wait *wait) {
+  g_autoptr(GSource) timer = g_timeout_source_new(MIN(seconds * 1000, G_MAXINT));
+  g_source_set_callback(timer, callback, wait, NULL);
+  g_source_attach(timer, context);
 }
 
 static char *take_text(GBytes *bytes, size_t *size) {
@@ -71,15 +88,16 @@ bool process_run(const char *const *argv, const ProcessOptions *options, Process
   g_autoptr(GMainContext) context = g_main_context_new();
   g_main_context_push_thread_default(context);
   const char *pid = g_subprocess_get_identifier(child);
-  Wait wait = {child, pid ? (pid_t)g_ascii_strtoll(pid, NULL, 10) : 0, result, false};
-  if (options->timeout > 0) {
-    g_autoptr(GSource) timer = g_timeout_source_new(MIN(options->timeout * 1000, G_MAXINT));
-    g_source_set_callback(timer, on_timeout, &wait, NULL);
-    g_source_attach(timer, context);
-  }
+  Wait wait = {.child = child,
+               .group = pid ? (pid_t)g_ascii_strtoll(pid, NULL, 10) : 0,
+               .result = result,
+               .program = argv[g_str_equal(argv[0], "bash") && argv[1]]};
+  if (options->timeout > 0) add_timer(context, options->timeout, on_timeout, &wait);
+  add_timer(context, 1, on_second, &wait);
   g_subprocess_communicate_async(child, NULL, NULL, on_finished, &wait);
   while (!wait.done) g_main_context_iteration(context, true);
   g_main_context_pop_thread_default(context);
+  if (wait.seconds) progress_wait(NULL, 0);
 
   g_subprocess_wait(child, NULL, NULL);
   result->status = g_subprocess_get_if_exited(child) ? g_subprocess_get_exit_status(child)

@@ -1,4 +1,4 @@
-# Each cmd_NAME.c defines the Command cmd_NAME, and main.c includes the list of them.
+# Each cmd_NAME.c defines the Command cmd_NAME, and commands.c includes the list of them.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 file(GLOB commands RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS cmd_*.c)
 list(TRANSFORM commands REPLACE "(.+)\\.c" "COMMAND(\\1)\n")

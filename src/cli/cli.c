@@ -13,13 +13,20 @@ int cli_complain(const char *format, ...) {
 
 int cli_fail(const GError *error) { return cli_complain("%s", error->message); }
 
+int cli_flush(void) {
+  if (fflush(stdout) == 0 && !ferror(stdout)) return EXIT_DONE;
+  return cli_complain("cannot write the output: %s", g_strerror(errno));
+}
+
 int cli_finish(const Invocation *invocation, const Report *report) {
   return cli_finish_on(stdout, invocation, report);
 }
 
 int cli_finish_on(FILE *out, const Invocation *invocation, const Report *report) {
-  report_write(report, invocation->format, out);
-  if (fflush(stdout) != 0 || ferror(stdout))
-    return cli_complain("cannot write the report: %s", g_strerror(errno));
+  g_autofree char *subject = g_strjoinv(" ", invocation->operands);
+  Report titled = *report;
+  if (!titled.subject) titled.subject = subject;
+  report_write(&titled, invocation->format, out);
+  if (cli_flush() != EXIT_DONE) return EXIT_USAGE;
   return report_count(report, SEVERITY_ERROR) ? EXIT_FINDINGS : EXIT_DONE;
 }

@@ -24,15 +24,19 @@ typedef struct {
   unsigned order;              // Its place in the help, in tens: audit is 10 and port 20.
   const char *usage;           // What follows the name and options.
   const char *summary;         // One line.
-  const char *examples;        // Lines for the end of --help.
+  const char *examples;        // For --help: "Examples:", then indented lines.
   const GOptionEntry *options; // Its own, ending in G_OPTION_ENTRY_NULL. May be NULL.
   const char *default_arch;    // With one, the command takes --arch. "" is no default.
+  bool has_no_report;          // It does not take --format.
   int (*run)(const Invocation *invocation);
 } Command;
 
 // Each prints "waveport: MESSAGE" on stderr and returns EXIT_USAGE.
 int cli_fail(const GError *error);
 int cli_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+// Flushes stdout. Returns EXIT_DONE, or complains if anything could not be written.
+int cli_flush(void);
 
 // Writes the report to stdout, and returns the exit status that it calls for.
 int cli_finish(const Invocation *invocation, const Report *report);

@@ -41,8 +41,9 @@ const Command cmd_check = {
     .order = 30,
     .usage = "PATH... [-- FLAG...]",
     .summary = "Compile a port for AMD GPUs, and explain each error at its source line",
-    .examples = "waveport check ported/\n"
-                "waveport check --arch gfx942,gfx1100 ported/kernel.cu -- -Iinclude -DTILE=32",
+    .examples = "Examples:\n"
+                "  waveport check ported/\n"
+                "  waveport check --arch gfx942,gfx1100 ported/kernel.cu -- -Iinclude -DTILE=32\n",
     .options = options,
     .default_arch = "gfx942",
     .run = run,

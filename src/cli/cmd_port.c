@@ -9,7 +9,8 @@ static const GOptionEntry options[] = {
      "DIR"},
     {"in-place", 0, 0, G_OPTION_ARG_NONE, &in_place, "Change the files, and keep a backup", NULL},
     {"diff", 0, 0, G_OPTION_ARG_NONE, &diff, "Print a patch, with the report on stderr", NULL},
-    {"names", 0, 0, G_OPTION_ARG_STRING, &names, "Spell the API as hip (default) or cuda", "STYLE"},
+    {"names", 0, 0, G_OPTION_ARG_STRING, &names, "Spell the API as hip (default) or cuda",
+     "hip|cuda"},
     {"all", 0, 0, G_OPTION_ARG_NONE, &all, "List every file, name and finding", NULL},
     G_OPTION_ENTRY_NULL,
 };
@@ -36,6 +37,7 @@ static int run(const Invocation *invocation) {
                       .diff = embed ? open_memstream(&patch, &patch_size) : stdout,
                       .cuda_names = g_strcmp0(names, "cuda") == 0,
                       .detailed = all,
+                      .whole_story = invocation->format == FORMAT_HTML,
                       .archs = invocation->archs,
                       .arch_count = invocation->arch_count};
   g_autoptr(Report) report = report_new("port");
@@ -45,6 +47,7 @@ static int run(const Invocation *invocation) {
     fclose(port.diff);
     report_block(report, "diff", "Changes", patch);
   }
+  report->lines_moved = in_place;
   if (!done) return cli_fail(error);
   return cli_finish_on(diff && !embed ? stderr : stdout, invocation, report);
 }

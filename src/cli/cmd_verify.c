@@ -207,6 +207,7 @@ static int run(const Invocation *invocation) {
                              .flags = (const char *const *)flag_words,
                              .keep = keep,
                              .rules = match_rules(pattern),
+                             .show_changes = invocation->format == FORMAT_HTML && paths->len == 1,
                              .skip_port = no_port,
                              .skip_gpu = no_gpu,
                              .skip_copies = no_copies,

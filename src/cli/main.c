@@ -1,32 +1,8 @@
 // Picks the command, parses its options and the common ones, and runs it.
-#include "cli/cli.h"
+#include "cli/commands.h"
 
 #include <locale.h>
 #include <string.h>
-
-#define COMMAND(command) extern const Command command;
-#include "commands.inc"
-#undef COMMAND
-
-static const Command *commands[] = {
-#define COMMAND(command) &command,
-#include "commands.inc" // NOLINT(readability-duplicate-include)
-    NULL,
-};
-
-static int by_order(const void *a, const void *b) {
-  return (int)((*(const Command *const *)a)->order - (*(const Command *const *)b)->order);
-}
-
-static void print_help(FILE *out) {
-  fputs("Usage: waveport COMMAND [OPTION...] ARGUMENT...\n\n"
-        "Ports CUDA to AMD GPUs, checks that it gives the same answers, and makes it fast.\n\n",
-        out);
-  qsort(commands, G_N_ELEMENTS(commands) - 1, sizeof *commands, by_order);
-  for (const Command **command = commands; *command; command++)
-    fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
-  fputs("\n'waveport COMMAND --help' gives its options and examples.\n", out);
-}
 
 static bool parse_archs(const char *list, GPtrArray *archs, GError **error) {
   g_auto(GStrv) names = g_strsplit_set(list, ",;", -1);
@@ -59,22 +35,8 @@ static GStrv detach_values(const Command *command, char **words) {
 }
 
 static int run_command(const Command *command, int argc, char **argv) {
-  g_autofree char *format = NULL, *arch_list = NULL;
-  const GOptionEntry format_option[] = {
-      {"format", 0, 0, G_OPTION_ARG_STRING, &format, "text, json, sarif, markdown or html", "NAME"},
-      G_OPTION_ENTRY_NULL};
-  const GOptionEntry arch_option[] = {{"arch", 0, 0, G_OPTION_ARG_STRING, &arch_list,
-                                       "GPU architectures, such as gfx942,gfx1100 or sm_90",
-                                       "LIST"},
-                                      G_OPTION_ENTRY_NULL};
-  g_autofree char *name = g_strconcat("waveport ", command->name, NULL);
-  g_set_prgname(name);
-  g_autoptr(GOptionContext) context = g_option_context_new(command->usage);
-  g_option_context_set_summary(context, command->summary);
-  g_option_context_set_description(context, command->examples);
-  if (command->options) g_option_context_add_main_entries(context, command->options, NULL);
-  if (command->default_arch) g_option_context_add_main_entries(context, arch_option, NULL);
-  g_option_context_add_main_entries(context, format_option, NULL);
+  CommonOptions common = {0};
+  g_autoptr(GOptionContext) parser = command_parser(command, &common);
 
   int own = 0;
   while (own < argc && strcmp(argv[own], "--") != 0) own++;
@@ -84,8 +46,12 @@ static int run_command(const Command *command, int argc, char **argv) {
   g_autoptr(GError) error = NULL;
   g_autoptr(GPtrArray) archs = g_ptr_array_new();
   const char *default_arch = command->default_arch ? command->default_arch : "";
-  if (!g_option_context_parse_strv(context, &words, &error) ||
-      (format && !report_parse_format(format, &invocation.format, &error)) ||
+  bool parsed = g_option_context_parse_strv(parser, &words, &error);
+  g_autofree char *format = common.format, *arch_list = common.archs;
+  if (!parsed && error->domain == G_OPTION_ERROR)
+    return cli_complain("%s. 'waveport %s --help' lists the options", error->message,
+                        command->name);
+  if (!parsed || (format && !report_parse_format(format, &invocation.format, &error)) ||
       !parse_archs(arch_list && *arch_list ? arch_list : default_arch, archs, &error))
     return cli_fail(error);
   invocation.operands = words + 1;
@@ -99,18 +65,15 @@ int main(int argc, char **argv) {
   // Only the character set follows the user's locale: numbers are read and written one way.
   setlocale(LC_CTYPE, "");
   if (argc < 2) {
-    print_help(stderr);
+    help_write_overview(stderr);
     return EXIT_USAGE;
   }
-  if (g_strv_contains((const char *[]){"help", "--help", "-h", NULL}, argv[1])) {
-    print_help(stdout);
-    return EXIT_DONE;
-  }
-  if (g_str_equal(argv[1], "--version")) {
+  if (g_str_equal(argv[1], "--version") || g_str_equal(argv[1], "-V")) {
     puts("waveport " WAVEPORT_VERSION);
-    return EXIT_DONE;
+    return cli_flush();
   }
-  for (const Command **command = commands; *command; command++)
-    if (g_str_equal(argv[1], (*command)->name)) return run_command(*command, argc - 1, argv + 1);
-  return cli_complain("unknown command '%s'. 'waveport --help' lists them", argv[1]);
+  bool asks_help = g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h");
+  g_autoptr(GError) error = NULL;
+  const Command *command = commands_find(asks_help ? "help" : argv[1], &error);
+  return command ? run_command(command, argc - 1, argv + 1) : cli_fail(error);
 }

@@ -153,25 +153,34 @@ static bool write_tree(Output *output, GTree *support, GError **error) {
   return !output->error;
 }
 
-static bool print_change(const Tree *tree, const char *relative, const char *text, GError **error) {
+static void add_change(const Tree *tree, const char *relative, const char *text, GArray *changes,
+                       GStringChunk *texts) {
   g_autofree char *path = file_tree_path(tree->listing, relative), *old = NULL;
   g_file_get_contents(path, &old, NULL, NULL);
-  g_autofree char *diff =
-      g_strcmp0(old, text) ? diff_unified(relative, old, text, error) : g_strdup("");
-  if (diff) fputs(diff, tree->options->diff);
-  return diff;
+  FileChange change = {g_string_chunk_insert(texts, relative),
+                       old ? g_string_chunk_insert(texts, old) : NULL, text};
+  if (g_strcmp0(old, text) != 0) g_array_append_val(changes, change);
+}
+
+char *output_patch(const Tree *tree, GTree *support, GError **error) {
+  g_autoptr(GArray) changes = g_array_new(false, false, sizeof(FileChange));
+  g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 16);
+  for (unsigned i = 0; i < tree->files->len; i++) {
+    const TreeFile *file = tree->files->pdata[i];
+    if (file->ported) add_change(tree, file->entry->path, file->ported, changes, texts);
+  }
+  GTreeNode *node = support ? g_tree_node_first(support) : NULL;
+  for (; node; node = g_tree_node_next(node)) {
+    g_autofree char *path = g_build_filename(SUPPORT_FOLDER, g_tree_node_key(node), NULL);
+    add_change(tree, path, g_tree_node_value(node), changes, texts);
+  }
+  return diff_files((const FileChange *)changes->data, changes->len, error);
 }
 
 static bool print_patch(const Tree *tree, GTree *support, GError **error) {
-  for (unsigned i = 0; i < tree->files->len; i++) {
-    const TreeFile *file = tree->files->pdata[i];
-    if (file->ported && !print_change(tree, file->entry->path, file->ported, error)) return false;
-  }
-  for (GTreeNode *node = g_tree_node_first(support); node; node = g_tree_node_next(node)) {
-    g_autofree char *path = g_build_filename(SUPPORT_FOLDER, g_tree_node_key(node), NULL);
-    if (!print_change(tree, path, g_tree_node_value(node), error)) return false;
-  }
-  return true;
+  g_autofree char *patch = output_patch(tree, support, error);
+  if (patch) fputs(patch, tree->options->diff);
+  return patch;
 }
 
 bool output_write(const Tree *tree, GTree *support, Report *report, GError **error) {

@@ -49,9 +49,13 @@ bool port_run(const char *path, const PortOptions *options, Report *report, GErr
   survey_tree(tree);
   parallel_for(tree->files->len, 0, "porting", port_file, tree);
 
-  if (options->mode == PORT_AUDIT) {
-    verdicts_settle(tree);
-  } else {
+  if (options->mode == PORT_AUDIT || options->whole_story) verdicts_settle(tree);
+  if (options->whole_story && options->mode != PORT_DIFF) {
+    g_autofree char *patch = output_patch(tree, NULL, error);
+    if (!patch) return false;
+    report_block(report, "diff", "Changes", patch);
+  }
+  if (options->mode != PORT_AUDIT) {
     g_autoptr(GTree) support = support_files(tree);
     if (!output_write(tree, support, report, error)) return false;
   }

@@ -19,6 +19,7 @@ typedef struct {
   bool quiet;         // Add findings to the report, and no tables or summary.
   bool constructs;    // List every construct, and not only their counts.
   bool detailed;      // The text format shows everything, and not one screen.
+  bool whole_story;   // The report of a port also has the kernels' verdicts and the sources' diff.
   const Arch **archs; // The targets. With none, gfx942.
   unsigned arch_count;
 } PortOptions;

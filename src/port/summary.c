@@ -161,6 +161,7 @@ static void summarise_audit(const Tree *tree, const GPtrArray *tallies, Report *
 }
 
 static void summarise_port(const Tree *tree, const GPtrArray *tallies, Report *report) {
+  if (tree->options->whole_story) add_kernels(tree, report);
   Section *files = add_changed_files(tree, report), *names = add_names(tallies, report);
   unsigned converted = 0, changed = json_array_size(files->rows);
   for (unsigned i = 0; i < tallies->len; i++) {

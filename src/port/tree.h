@@ -39,7 +39,7 @@ struct TreeFile {
   Report *report;
   GArray *constructs, *routines;
   unsigned signs; // The progress pass's, for this file and all that it includes. Set atomically.
-  char *ported; // Its new text, or NULL when that is the old.
+  char *ported;   // Its new text, or NULL when that is the old.
 };
 
 // What names.h has to do for a name.
@@ -101,5 +101,8 @@ GTree *support_files(Tree *tree);
 
 bool output_check(const Tree *tree, GError **error);
 bool output_write(const Tree *tree, GTree *support, Report *report, GError **error);
+
+// Returns the port as a patch, without the support folder if that is NULL. The caller frees it.
+char *output_patch(const Tree *tree, GTree *support, GError **error);
 
 void summary_write(const Tree *tree, Report *report);

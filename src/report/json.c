@@ -54,11 +54,8 @@ static void write_table(const Section *table, FILE *out) {
 void report_write_json(const Report *report, FILE *out) {
   fputs("{\n  \"command\": ", out);
   dump(json_string(report->command), out);
-  json_t *summary = json_array();
-  for (unsigned i = 0; i < report->summary->len; i++)
-    json_array_append_new(summary, report_string(report->summary->pdata[i]));
   start_key("summary", out);
-  dump(summary, out);
+  dump(report_summary_json(report), out);
 
   const char *key;
   json_t *value;

@@ -146,6 +146,13 @@ json_t *report_string(const char *text) {
   return json_string_nocheck(valid);
 }
 
+json_t *report_summary_json(const Report *report) {
+  json_t *summary = json_array();
+  for (unsigned i = 0; i < report->summary->len; i++)
+    json_array_append_new(summary, report_string(report->summary->pdata[i]));
+  return summary;
+}
+
 char *report_cell_text(const json_t *cell) {
   if (json_is_string(cell)) return g_strdup(json_string_value(cell));
   if (json_is_integer(cell)) return g_strdup_printf("%lld", (long long)json_integer_value(cell));
@@ -161,7 +168,19 @@ char *report_place_text(Place place) {
 }
 
 bool report_section_is_shown(const Section *section) {
-  return !section->data_only && (section->kind != SECTION_TABLE || json_array_size(section->rows));
+  if (section->data_only) return false;
+  return section->kind == SECTION_TABLE ? json_array_size(section->rows)
+                                        : section->text && *section->text;
+}
+
+bool report_section_is_diff(const Section *section) {
+  return section->kind == SECTION_BLOCK && g_strcmp0(section->key, "diff") == 0;
+}
+
+int report_column(const Section *table, const char *heading) {
+  for (int i = 0; table->columns[i]; i++)
+    if (g_str_equal(table->columns[i], heading)) return i;
+  return -1;
 }
 
 static const struct {
@@ -174,6 +193,8 @@ static const struct {
     [FORMAT_MARKDOWN] = {"markdown", report_write_markdown},
     [FORMAT_HTML] = {"html", report_write_html},
 };
+
+const char *report_format_name(Format format) { return formats[format].name; }
 
 bool report_parse_format(const char *name, Format *format, GError **error) {
   for (*format = 0; *format < G_N_ELEMENTS(formats); ++*format)

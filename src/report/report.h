@@ -11,6 +11,7 @@
 typedef enum { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
 typedef enum { IMPACT_NONE, IMPACT_LOW, IMPACT_MEDIUM, IMPACT_HIGH } Impact;
 typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_SARIF, FORMAT_MARKDOWN, FORMAT_HTML } Format;
+enum { FORMAT_COUNT = FORMAT_HTML + 1 };
 
 // Lines and columns count from 1. Zero means that the finding is about the whole file or line.
 typedef struct {
@@ -43,6 +44,7 @@ typedef struct {
 
 typedef struct {
   const char *command;
+  const char *subject; // What the command was given, for a page's title. May be NULL.
   GPtrArray *findings; // Finding
   GPtrArray *sections; // Section
   GPtrArray *summary;  // Lines of text.
@@ -50,6 +52,7 @@ typedef struct {
   unsigned limit;      // The text format shows this many findings, the most severe first.
   bool hide_notes;     // The text format leaves notes out.
   bool brief;          // The text format gives each finding one line.
+  bool lines_moved;    // The files have changed since the findings were made.
 } Report;
 
 Report *report_new(const char *command);
@@ -75,7 +78,7 @@ Section *report_table(Report *report, const char *key, const char *title, const 
 // or f (double, shown to about three digits).
 void report_row(Section *table, const char *cells, ...);
 
-// Adds preformatted text, such as a diff or a drawing.
+// Adds preformatted text, such as a drawing. With the key "diff" it is coloured as one.
 void report_block(Report *report, const char *key, const char *title, const char *text);
 
 // Adds a drawing, which only HTML shows. The caller has escaped users' text inside the SVG.
@@ -90,5 +93,6 @@ void report_fact(Report *report, const char *key, json_t *value);
 // Makes a JSON string of any bytes, or null of NULL. Invalid UTF-8 is replaced.
 json_t *report_string(const char *text);
 
+const char *report_format_name(Format format);
 bool report_parse_format(const char *name, Format *format, GError **error);
 void report_write(const Report *report, Format format, FILE *out);

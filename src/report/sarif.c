@@ -1,4 +1,5 @@
-// SARIF 2.1.0, which code-scanning services read. It carries the findings alone.
+// SARIF 2.1.0, which code-scanning services read. It carries the findings, and the summary and
+// any verdict as properties of the run.
 #include "report/writers.h"
 
 static json_t *locations_json(Place place) {
@@ -30,10 +31,15 @@ void report_write_sarif(const Report *report, FILE *out) {
     if (g_hash_table_add(seen, (void *)finding->rule))
       json_array_append_new(rules, json_pack("{ss}", "id", finding->rule));
   }
+  json_t *driver =
+      json_pack("{ss ss so}", "name", "waveport", "version", WAVEPORT_VERSION, "rules", rules);
+  json_t *properties =
+      json_pack("{ss so sO*}", "command", report->command, "summary", report_summary_json(report),
+                "verdict", json_object_get(report->facts, "verdict"));
   json_auto_t *log =
-      json_pack("{ss ss s[{s{s{ss so}} so}]}", "$schema",
+      json_pack("{ss ss s[{s{so} so so}]}", "$schema",
                 "https://json.schemastore.org/sarif-2.1.0.json", "version", "2.1.0", "runs", "tool",
-                "driver", "name", "waveport", "rules", rules, "results", results);
+                "driver", driver, "results", results, "properties", properties);
   json_dumpf(log, out, JSON_INDENT(1));
   fputc('\n', out);
 }

@@ -27,5 +27,11 @@ unsigned edits_count(const Edits *edits);
 char *edits_apply(Edits *edits);
 char *edits_text(Edits *edits, Span span);
 
-// Returns a unified diff that `patch -p1` applies. `before` is NULL for a new file.
+typedef struct {
+  const char *path;
+  const char *before, *after; // `before` is NULL for a new file.
+} FileChange;
+
+// Both return a unified diff that `patch -p1` applies, of several files or of one.
+char *diff_files(const FileChange *changes, unsigned count, GError **error);
 char *diff_unified(const char *path, const char *before, const char *after, GError **error);

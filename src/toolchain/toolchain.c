@@ -33,8 +33,7 @@ static bool find_rocm(Toolchain *rocm, GError **error) {
   const char *argv[] = {"bash", rocm->launcher, "--print-rocm", NULL};
   if (!process_run(argv, NULL, &found, error)) return false;
   if (found.status != 0)
-    return fail(error, "ROCm was not found. Install it and set ROCM_PATH, or run `make sdk` in "
-                       "waveport's source tree");
+    return fail(error, "ROCm was not found. Run 'waveport setup', or install it and set ROCM_PATH");
   rocm->root = g_canonicalize_filename(g_strchomp(found.out), NULL);
   if (!(rocm->version = read_hip_version(rocm->root)))
     return fail(error, "ROCM_PATH is %s, which has no include/hip/hip_version.h", rocm->root);

@@ -17,8 +17,8 @@ typedef struct {
   ScratchFolder *scratch;
 } Toolchain;
 
-// ROCm is looked for in ROCM_PATH, around a hipcc in PATH, in /opt/rocm and in the SDK that `make
-// sdk` lays out. nvcc is looked for in CUDA_PATH, CUDA_HOME, PATH and /usr/local/cuda.
+// ROCm is looked for in ROCM_PATH, around a hipcc in PATH, in /opt/rocm and in the SDK that
+// `waveport setup` lays out. nvcc is looked for in CUDA_PATH, CUDA_HOME, PATH and /usr/local/cuda.
 Toolchain *toolchain_find(Vendor vendor, GError **error);
 void toolchain_free(Toolchain *toolchain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolchain, toolchain_free)

@@ -31,9 +31,14 @@ static char *port_stage(Job *job, GError **error) {
   if (job->options->skip_port || stage->survey.is_hip) return stage_duplicate(stage, "port", error);
   g_autofree char *tree = g_build_filename(stage->folder, "port", NULL);
   g_autoptr(Report) ported = report_new("port");
-  PortOptions options = {.mode = PORT_FOLDER, .output = tree, .quiet = true};
+  PortOptions options = {.mode = PORT_FOLDER,
+                         .output = tree,
+                         .quiet = true,
+                         .whole_story = job->options->show_changes};
   if (!port_run(stage->source, &options, ported, error)) return NULL;
   take_port_findings(job, ported);
+  const Section *changes = options.whole_story ? ported->sections->pdata[0] : NULL;
+  if (changes) report_block(job->report, changes->key, changes->title, changes->text);
   return g_steal_pointer(&tree);
 }
 

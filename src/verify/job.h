@@ -1,6 +1,7 @@
 // The verification of one path, as its steps share it.
 #pragma once
 
+#include "toolchain/gpu.h"
 #include "toolchain/toolchain.h"
 #include "verify/reference.h"
 #include "verify/stage.h"
@@ -54,13 +55,6 @@ Trial *job_run(Job *job, const Build *build, const char *program, const char *co
                const char *const *environment, bool log_transfers, GError **error);
 
 // nvidia.c
-
-typedef struct {
-  char name[128], arch[16];
-  int count;
-} NvidiaGpu;
-
-bool nvidia_find_gpu(NvidiaGpu *gpu, GError **error);
 
 // Builds the original and runs it twice. *recording stays NULL if the job got a verdict instead.
 bool nvidia_record(Job *job, const NvidiaGpu *gpu, Reference **recording, GError **error);
