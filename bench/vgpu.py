@@ -29,20 +29,20 @@ def build(program: Path) -> None:
     rocm = subprocess.check_output([ROOT / "scripts" / "setup", "rocm"], text=True).strip()
     scalar_host = ["-Xarch_host", "-fno-vectorize", "-Xarch_host", "-fno-slp-vectorize"]
     source = ROOT / "bench" / "vgpu_kernels.hip"
-    argv = [f"{rocm}/bin/hipcc", "-O3", "--offload-arch=gfx942", *scalar_host, str(source)]
+    argv = [f"{rocm}/bin/hipcc", "-O3", "-gline-tables-only", "--offload-arch=gfx942", *scalar_host, str(source)]
     subprocess.run([*argv, "-o", program], check=True)
 
 
-def measure(program: Path, simd: str, threads: int, runs: int = RUNS) -> dict[str, Timing]:
+def measure(program: Path, simd: str, threads: int, *options: str) -> dict[str, Timing]:
     settings = {"WAVEPORT_SIMD": simd, "WAVEPORT_THREADS": str(threads), "WAVEPORT_COUNT": "1"}
     result = subprocess.run(
-        [WAVEPORT, "run", "--", program, str(runs)],
+        [WAVEPORT, "run", *options, "--", program, str(RUNS)],
         env={**os.environ, **settings},
         capture_output=True,
         text=True,
         check=True,
     )
-    counts = re.findall(r"(\d+) wave instructions", result.stderr)[::runs]
+    counts = re.findall(r"(\d+) wave instructions", result.stderr)[::RUNS]
     rows = (line.split() for line in result.stdout.splitlines())
     return {
         name: Timing(float(scalar), float(device), float(wall), int(count))
@@ -87,6 +87,12 @@ def main() -> None:
             gains = [one[name].wall / two[name].wall for name in two]
             print(f"two cores against one: {statistics.geometric_mean(gains):.2f} times", end="")
             print(f" (from {min(gains):.2f} to {max(gains):.2f})")
+        plain = one_core[variants[0]]
+        for option in ("--check=memory", "--check=all", "--profile"):
+            watched = measure(program, variants[0], 1, option)
+            costs = [watched[name].device / plain[name].device for name in plain if name != MFMA]
+            print(f"{option}: {statistics.geometric_mean(costs):.2f} times a plain run", end="")
+            print(f" (from {min(costs):.2f} to {max(costs):.2f})")
         seconds, kib = min(start_up(program) for _ in range(RUNS))
         print(f"a program with one empty kernel: {seconds * 1e3:.1f} ms, {kib / 1024:.0f} MiB")
 

@@ -6,7 +6,7 @@ Each program checks its own results, and runs on all three builds of the interpr
 from pathlib import Path
 
 from machine import random_functions
-from support import FolderTest, slow
+from support import FolderTest, slow, waveport
 from support.rocm import hipcc, run_on_vgpu
 
 HERE = Path(__file__).parent
@@ -48,7 +48,9 @@ class SemanticsTest(FolderTest):
         self.check("memory.hip", "-O2", "-Xarch_host", "-O0")
 
     def test_rocprim_and_hipcub(self):
-        self.check("fixtures/primitives.hip", "-O2", "-Xarch_host", "-O0", variants=["avx512"])
+        self.check("fixtures/primitives.hip", "-O2", "-gline-tables-only", "-Xarch_host", "-O0", variants=["avx512"])
+        checked = waveport("run", "--check", "memory,race,init", "--", self.folder / "program")
+        self.assertIn(": 0 findings", checked.stderr)
 
     def test_composable_kernel_gemm(self):
         self.check("fixtures/ck_gemm.hip", "-O2", "-Xarch_host", "-O0")

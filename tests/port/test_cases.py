@@ -9,8 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import ROOT, needs_nvcc, report, run
-from support.rocm import hipcc, run_on_vgpu
+from support import ROOT, needs_nvcc, report, run, waveport
+from support.rocm import hipcc
 
 CASES = ROOT / "tests/cases"
 PROGRAMS = sorted(path.relative_to(CASES) for path in CASES.glob("*/*.cu"))
@@ -45,13 +45,15 @@ class Cases(unittest.TestCase):
             {("dynamic_shared_96k.cu", 26), ("dynamic_shared_96k.cu", 28)},
         )
 
-    def test_ports_print_what_an_h100_printed(self):
+    def test_ports_print_what_an_h100_printed_with_no_checker_finding(self):
+        binary = self.folder / "program"
         for program in self.portable:
             for style in STYLES:
                 with self.subTest(program=str(program), style=style):
-                    hipcc("-O2", self.folder / style / program, "-o", self.folder / "program")
-                    expected = (CASES / program).with_suffix(".expected").read_text()
-                    self.assertEqual(run_on_vgpu(self.folder / "program").stdout, expected)
+                    hipcc("-gline-tables-only", self.folder / style / program, "-o", binary)
+                    checks = ["--check", "all"] if style == "hip" else []
+                    output = waveport("run", *checks, "--", binary, timeout=600).stdout
+                    self.assertEqual(output, (CASES / program).with_suffix(".expected").read_text())
 
     def test_ports_compile_for_the_other_targets(self):
         for turn, program in enumerate(self.portable):

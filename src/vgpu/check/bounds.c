@@ -145,6 +145,39 @@ static void split_lds(Touch *event, void (*visit)(const Touch *part)) {
   if (event->lanes) visit(event);
 }
 
+static const CodeobjSymbol *variable_at(const Touch *event, uint64_t offset) {
+  _Atomic(const CodeobjSymbol *) *last = &((Site *)event->site)->variable;
+  const CodeobjSymbol *symbol = *last;
+  if (symbol && offset - symbol->address < symbol->size) return symbol;
+  size_t count;
+  symbol = codeobj_symbols(event->group->watch->sites->image->object, &count);
+  for (; count--; symbol++)
+    if (!symbol->is_function && offset - symbol->address < symbol->size) return *last = symbol;
+  return NULL;
+}
+
+// __device__ variables lie side by side, among constants that have no names. So only a run of
+// neighbouring lanes that crosses a variable's edge is sure to be wrong.
+static void check_variables(const Touch *event) {
+  const uint64_t *address = event->access->address, base = event->shadow->start;
+  for (uint64_t lanes = event->lanes; lanes;) {
+    Run run = footprint_take_run(&event->footprint, &lanes);
+    unsigned last = run.lane + run.count - 1;
+    const CodeobjSymbol *variable = variable_at(event, address[run.lane + run.count / 2] - base);
+    if (!variable) continue;
+    uint64_t start = base + variable->address,
+             all = UINT64_MAX >> (MACHINE_LANES - 1 - last) >> run.lane << run.lane;
+    uint64_t outside =
+        all & ~lanes_within(event, all, start, start + variable->size, event->access->bytes);
+    if (outside)
+      finding_add(event->group, event->wave->index, outside, "out-of-bounds", event->site, NULL,
+                  "%s %s %u bytes at offset %ld of the %lu-byte variable %s",
+                  event->site->name.text, verb(event), event->access->bytes,
+                  (long)(address[__builtin_ctzll(outside)] - start), variable->size,
+                  variable->name);
+  }
+}
+
 void bounds_split(Touch *event, void (*visit)(const Touch *part)) {
   const ObservedAccess *access = event->access;
   if (access->space == SPACE_LDS) return split_lds(event, visit);
@@ -156,6 +189,9 @@ void bounds_split(Touch *event, void (*visit)(const Touch *part)) {
     Shadow *shadow = event->shadow =
         find_shadow(event->group, access->address[__builtin_ctzll(left)]);
     event->lanes = shadow ? lanes_within(event, left, shadow->start, shadow->end, bytes) : 0;
+    if (event->lanes && shadow->start == event->group->watch->sites->base &&
+        event->instruction->segment != ISA_SMEM && checks_memory())
+      check_variables(event);
     if (event->lanes) visit(event);
     if (!(event->lanes & first)) report_global(event, first);
     left &= ~(event->lanes | first);

@@ -37,6 +37,7 @@ typedef struct {
   bool synchronises;  // An atomic, or an access that the source made atomic or volatile.
   bool may_be_stale;  // The load that opens a compare-and-swap loop, which then checks it.
   bool in_lockstep;   // It may count on a wave's 64 lanes moving together.
+  _Atomic(const CodeobjSymbol *) variable; // The last that it reached.
   VgpuCounts counts;
 } Site;
 
