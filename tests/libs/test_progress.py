@@ -97,6 +97,8 @@ class ProgressTest(FolderTest):
                 ("data[0] = old.x[0] + old.x[1];", True),
                 ("float2 *pairs = (float2 *)sums[0].x;", True),
                 ("unsigned *words = reinterpret_cast<unsigned *>(&a);", True),
+                ("struct Inputs { float *x; }; Inputs in{data}; data[0] = in.x[3];", False),
+                ("struct Inputs { float *x; }; auto &in = old; data[0] = in.x[3];", True),
             ]
         ):
             with self.subTest(code):

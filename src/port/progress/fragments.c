@@ -60,13 +60,34 @@ static bool is_elementwise(Program *program, GHashTable *uses, const Token *x) {
   return true;
 }
 
+// Whether the program defines `struct type`, and gives it a member x of its own.
+static bool declares_x(const Program *program, const Token *type) {
+  for (const Token *token = program->source->tokens.begin; token < program->source->tokens.end;
+       token++)
+    if (token_equal(token, type) && token_is(token - 1, "struct") && token_is(token + 1, "{"))
+      return span_find((Span){token + 1, token_skip(token + 1)}, "x");
+  return false;
+}
+
+// Whether the `x` of `name.x` is that of such a struct, by the nearest declaration in its function.
+static bool is_own_member(const Program *program, const Token *x) {
+  const Function *function = function_at(program->functions, x);
+  if (!function || token_in(x - 3, ". ->")) return false;
+  for (const Token *name = x - 3; name > function->parameters; name--) {
+    if (!token_equal(name, x - 2) || !token_in(name + 1, ", ) ; = {")) continue;
+    const Token *type = token_is(name - 1, "&") ? name - 2 : name - 1;
+    if (type->kind == TOKEN_NAME) return declares_x(program, type);
+  }
+  return false;
+}
+
 static bool relies_on_order(Program *program, GHashTable *uses, const Token *token) {
   // The address of a fragment, cast to another type.
   if (g_hash_table_contains(uses, token) && token_is(token - 1, "&") && !token_in(token + 1, ". ["))
     return token_is(token - 3, token_is(token - 2, ")") ? "*" : ">");
   // A template's parameter may be a fragment too, so an x[] of unknown type counts.
-  if (!use_of(uses, token) &&
-      !(token_is(token, "x") && token_is(token - 1, ".") && token_is(token + 1, "[")))
+  if (!use_of(uses, token) && (!token_is(token, "x") || !token_is(token - 1, ".") ||
+                               !token_is(token + 1, "[") || is_own_member(program, token)))
     return false;
   return !is_elementwise(program, uses, token);
 }
