@@ -192,6 +192,13 @@ void bounds_split(Touch *event, void (*visit)(const Touch *part)) {
     if (event->lanes && shadow->start == event->group->watch->sites->base &&
         event->instruction->segment != ISA_SMEM && checks_memory())
       check_variables(event);
+    if (!shadow && event->site->synchronises) {
+      // A grid's barrier lies beside the kernel's arguments, in no allocation, and still orders.
+      static Shadow untracked = {.all_defined = true};
+      Touch part = *event;
+      part.shadow = &untracked, part.lanes = first;
+      visit(&part);
+    }
     if (event->lanes) visit(event);
     if (!(event->lanes & first)) report_global(event, first);
     left &= ~(event->lanes | first);
