@@ -1,0 +1,2 @@
+NAME = allocation
+include ../common/example.mk

@@ -1,0 +1,3 @@
+NAME = allreduce
+LIBS = -lnccl
+include ../common/example.mk

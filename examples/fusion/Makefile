@@ -1,0 +1,2 @@
+NAME = fusion
+include ../common/example.mk

@@ -1,0 +1,2 @@
+NAME = graph
+include ../common/example.mk

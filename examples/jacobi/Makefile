@@ -1,0 +1,2 @@
+NAME = jacobi
+include ../common/example.mk

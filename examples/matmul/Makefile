@@ -1,0 +1,3 @@
+NAME = matmul
+LIBS = -lcublas
+include ../common/example.mk

@@ -1,0 +1,2 @@
+NAME = race
+include ../common/example.mk

@@ -1,0 +1,2 @@
+NAME = reduction
+include ../common/example.mk

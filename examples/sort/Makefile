@@ -1,0 +1,2 @@
+NAME = sort
+include ../common/example.mk
