@@ -32,7 +32,8 @@ Declares declaration_at(const Token *name) {
        token_is(parent - 3, "enum")))
     return DECLARES_OBJECT;
 
-  if (token_is(before, ",") && parent && token_is(parent, "{") && token_in(after, "; , =") &&
+  if (token_is(before, ",") && parent && token_is(parent, "{") && !token_in(parent - 1, "= ,") &&
+      token_in(after, "; , =") &&
       token_in(token_statement_begin(name), "int unsigned size_t const static"))
     return DECLARES_OBJECT;
   // `a * name(b)` is a product unless a body follows.

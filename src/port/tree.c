@@ -35,9 +35,14 @@ static void add_file(Tree *tree, const FileEntry *entry) {
   file->is_source = source_kind(entry->path) != SOURCE_OTHER;
 
   const char *slash = strrchr(entry->path, '/'), *name = slash ? slash + 1 : entry->path;
-  if (!g_hash_table_contains(tree->by_name, name))
-    g_hash_table_insert(tree->by_name, (char *)name, g_ptr_array_new());
-  g_ptr_array_add(g_hash_table_lookup(tree->by_name, name), file);
+  for (const char *end = entry->path; end <= name; end++) {
+    if (end > entry->path && end[-1] != '/') continue;
+    g_autofree char *key = g_strdup_printf("%.*s%s", (int)(end - entry->path), entry->path, name);
+    GPtrArray *namesakes = g_hash_table_lookup(tree->by_name, key);
+    if (!namesakes)
+      g_hash_table_insert(tree->by_name, g_steal_pointer(&key), namesakes = g_ptr_array_new());
+    g_ptr_array_add(namesakes, file);
+  }
   g_hash_table_insert(tree->by_path, entry->path, file);
 }
 
@@ -87,7 +92,7 @@ Tree *tree_open(const char *path, const PortOptions *options, GError **error) {
                  .listing = listing,
                  .files = g_ptr_array_new_with_free_func(file_free),
                  .by_path = g_hash_table_new(g_str_hash, g_str_equal),
-                 .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+                 .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                   (GDestroyNotify)g_ptr_array_unref),
                  .spellings = g_hash_table_new(token_hash, token_hash_equal),
                  .uses = g_new0(unsigned, table_name_count()),
@@ -115,16 +120,9 @@ void tree_free(Tree *tree) {
   g_free(tree);
 }
 
-static size_t shared_folders(const char *a, const char *b) {
-  size_t count = 0;
-  for (; *a && *a == *b; a++, b++) count += *a == '/';
-  return count;
-}
-
 TreeFile *tree_resolve(const Tree *tree, const TreeFile *from, const Token *header) {
   g_autofree char *name = header_name(header), *base = g_path_get_basename(name);
-  const GPtrArray *namesakes = g_hash_table_lookup(tree->by_name, base);
-  if (!namesakes) return NULL;
+  if (!g_hash_table_contains(tree->by_name, base)) return NULL;
   g_autofree char *beside = path_beside(from->entry->path, name);
   TreeFile *best = beside ? g_hash_table_lookup(tree->by_path, beside) : NULL;
   if (best && best != from && *header->text == '"') return best;
@@ -132,17 +130,19 @@ TreeFile *tree_resolve(const Tree *tree, const TreeFile *from, const Token *head
 
   // The include path is unknown, so take the nearest file whose path ends in the name.
   g_autofree char *suffix = g_canonicalize_filename(name, "/");
-  size_t nearest = 0;
-  best = NULL;
-  for (unsigned i = 0; i < namesakes->len; i++) {
-    TreeFile *file = namesakes->pdata[i];
-    const char *path = file->entry->path;
-    if (file == from || (!g_str_has_suffix(path, suffix) && !g_str_equal(path, suffix + 1)))
-      continue;
-    size_t nearness = shared_folders(path, from->entry->path) + 1;
-    if (nearness > nearest) best = file, nearest = nearness;
+  const char *own = from->entry->path;
+  for (int length = strlen(own); length >= 0; length--) {
+    if (length && own[length - 1] != '/') continue;
+    g_autofree char *key = g_strdup_printf("%.*s%s", length, own, base);
+    const GPtrArray *namesakes = g_hash_table_lookup(tree->by_name, key);
+    for (unsigned i = 0; namesakes && i < namesakes->len; i++) {
+      TreeFile *file = namesakes->pdata[i];
+      const char *path = file->entry->path;
+      if (file != from && (g_str_has_suffix(path, suffix) || g_str_equal(path, suffix + 1)))
+        return file;
+    }
   }
-  return best;
+  return NULL;
 }
 
 GPtrArray *tree_closure(const TreeFile *file, bool upwards) {

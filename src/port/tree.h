@@ -54,7 +54,7 @@ typedef struct {
   FileTree *listing;
   GPtrArray *files;      // TreeFile
   GHashTable *by_path;   // Relative path to TreeFile.
-  GHashTable *by_name;   // Base name to GPtrArray of TreeFile.
+  GHashTable *by_name;   // "folder/name" to GPtrArray of TreeFile: all of that name below it.
   GHashTable *spellings; // A target's Token to the one NameRow that is renamed to it.
   unsigned *uses;        // USE_ flags by NameRow.index, set atomically.
   GMutex lock;           // Guards the rest, and the files' include arrays during the survey.

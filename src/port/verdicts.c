@@ -61,30 +61,42 @@ void verdicts_collect(PortUnit *unit) {
   }
 }
 
-static void index_routine(GHashTable *hard, const Routine *routine) {
-  Token name = token_of(routine->name);
-  void *key = GUINT_TO_POINTER(token_hash(&name));
-  const Routine *rival = g_hash_table_lookup(hard, key);
-  if (routine->effort > (rival ? rival->effort : EFFORT_MECHANICAL))
-    g_hash_table_insert(hard, key, (void *)routine);
+// Maps the hash of each name to the routines that mention it.
+static GHashTable *index_callers(const GPtrArray *routines) {
+  GHashTable *callers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+  for (unsigned i = 0; i < routines->len; i++) {
+    Routine *routine = routines->pdata[i];
+    for (unsigned k = 0; k < routine->mentions->len; k++) {
+      void *key = GUINT_TO_POINTER(g_array_index(routine->mentions, unsigned, k));
+      GPtrArray *list = g_hash_table_lookup(callers, key);
+      if (!list) g_hash_table_insert(callers, key, list = g_ptr_array_new());
+      g_ptr_array_add(list, routine);
+    }
+  }
+  return callers;
 }
 
-// Raises the efforts of a file's routines to those of what they call. Returns whether any rose.
-static bool inherit(TreeFile *file, GHashTable *hard) {
-  bool rose = false;
-  for (unsigned i = 0; i < file->routines->len; i++) {
-    Routine *routine = &g_array_index(file->routines, Routine, i);
-    for (unsigned k = 0; g_hash_table_size(hard) && k < routine->mentions->len; k++) {
-      const Routine *callee = g_hash_table_lookup(
-          hard, GUINT_TO_POINTER(g_array_index(routine->mentions, unsigned, k)));
-      if (!callee || callee->effort <= routine->effort) continue;
-      routine->effort = callee->effort;
-      routine->reason = callee->reason;
-      rose = true;
+// Raises to `effort` whatever reaches a routine that has it.
+static void spread(const GPtrArray *routines, Effort effort) {
+  g_autoptr(GPtrArray) raised = g_ptr_array_new();
+  for (unsigned i = 0; i < routines->len; i++)
+    if (((Routine *)routines->pdata[i])->effort == effort)
+      g_ptr_array_add(raised, routines->pdata[i]);
+  g_autoptr(GHashTable) callers = raised->len ? index_callers(routines) : NULL;
+  for (unsigned i = 0; i < raised->len; i++) {
+    const Routine *callee = raised->pdata[i];
+    Token name = token_of(callee->name);
+    void *key = GUINT_TO_POINTER(token_hash(&name));
+    const GPtrArray *list = g_hash_table_lookup(callers, key);
+    for (unsigned k = 0; list && k < list->len; k++) {
+      Routine *caller = list->pdata[k];
+      if (caller->effort >= effort) continue;
+      caller->effort = effort;
+      caller->reason = callee->reason;
+      g_ptr_array_add(raised, caller);
     }
-    index_routine(hard, routine);
+    g_hash_table_remove(callers, key);
   }
-  return rose;
 }
 
 static bool has_kernel(const TreeFile *file) {
@@ -98,10 +110,13 @@ void verdicts_settle(Tree *tree) {
     if (!has_kernel(tree->files->pdata[i])) continue;
     g_autoptr(GPtrArray) files = tree_closure(tree->files->pdata[i], false);
     g_ptr_array_insert(files, 0, tree->files->pdata[i]);
-    g_autoptr(GHashTable) hard = g_hash_table_new(NULL, NULL);
-    for (int round = 0, rose = true; rose || (round == 1 && g_hash_table_size(hard)); round++) {
-      rose = false;
-      for (unsigned k = files->len; k--;) rose |= inherit(files->pdata[k], hard);
+    g_autoptr(GPtrArray) routines = g_ptr_array_new();
+    for (unsigned k = 0; k < files->len; k++) {
+      const GArray *own = ((TreeFile *)files->pdata[k])->routines;
+      for (unsigned n = 0; n < own->len; n++)
+        g_ptr_array_add(routines, &g_array_index(own, Routine, n));
     }
+    spread(routines, EFFORT_REWRITE);
+    spread(routines, EFFORT_REVIEW);
   }
 }

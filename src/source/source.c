@@ -4,7 +4,9 @@
 
 #include <sys/stat.h>
 
-enum { MAX_EXCERPT = 200 };
+// A place further along its line has no column, since finding each would make a long line
+// quadratic.
+enum { MAX_EXCERPT = 200, MAX_COLUMN = 4096 };
 
 static void add_macro(Source *source, Span directive) {
   const Token *name = directive.begin + 2, *after = name + 1;
@@ -100,14 +102,21 @@ const char *source_line_start(const Source *source, const char *position) {
   return newline ? newline + 1 : floor;
 }
 
+// The start of the token's line, or NULL if that is more than `reach` bytes before it.
+static const char *near_line_start(const Source *source, const Token *token, size_t reach) {
+  bool is_far =
+      (size_t)(token->text - source->text) > reach && !memrchr(token->text - reach, '\n', reach);
+  return is_far ? NULL : source_line_start(source, token->text);
+}
+
 Place source_place(const Source *source, const Token *token) {
-  return (Place){source->path, token->line,
-                 token->text - source_line_start(source, token->text) + 1};
+  const char *start = near_line_start(source, token, MAX_COLUMN);
+  return (Place){source->path, token->line, start ? token->text - start + 1 : 0};
 }
 
 char *source_excerpt(const Source *source, const Token *token) {
-  const char *start = MAX(source_line_start(source, token->text),
-                          token->text - MIN(token->text - source->text, MAX_EXCERPT / 2));
+  const char *start = near_line_start(source, token, MAX_EXCERPT / 2);
+  if (!start) start = token->text - MAX_EXCERPT / 2;
   char *line = g_strndup(start, MAX_EXCERPT);
   line[strcspn(line, "\r\n")] = '\0';
   return g_strstrip(line);

@@ -75,7 +75,8 @@ static Line classify(Slice text) {
   line.body = (Slice){MIN(sign + 1, end), end};
   line.kind = sign < end && *sign == '=' ? LINE_ASSIGNMENT : LINE_RULE;
   if (line.kind == LINE_ASSIGNMENT)
-    line.name = slice_find((Slice){text.start, sign}, "([^\\s:?+!]*)\\s*[:?+!]*$", 1);
+    line.name =
+        slice_find((Slice){text.start, sign}, "(?<![^\\s:?+!])([^\\s:?+!]*+)\\s*+[:?+!]*+$", 1);
   return line;
 }
 

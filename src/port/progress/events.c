@@ -237,6 +237,11 @@ Trace *trace_new(Program *program, const Function *function) {
   *trace->root = (Frame){.program = program, .function = function};
   g_ptr_array_add(trace->frames, trace->root);
   walk_statement((Walk){.trace = trace, .frame = trace->root}, statement_body(program, function));
+  for (unsigned i = 0, phase = 0; i < trace->events->len; i++) {
+    Event *event = trace_event(trace, i);
+    event->phase = phase;
+    phase += event->kind == EVENT_BARRIER && !event->guard;
+  }
   return trace;
 }
 

@@ -42,6 +42,7 @@ typedef struct {
   Object object;
   Span test;       // For a loop, what it polls, with the comparison.
   Constant value;  // What is written, or the value at which the object can be taken.
+  unsigned phase;  // How many barriers that all threads reach come before it.
   bool whole_warp; // For a collective, whether its mask names every lane.
 } Event;
 

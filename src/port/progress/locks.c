@@ -5,6 +5,9 @@
 #include "port/progress/guards.h"
 #include "port/progress/hazards.h"
 
+// Each spin loop is held against every other event of its kernel.
+enum { MAX_SPINS = 1024 };
+
 // Statements that follow each other in one frame.
 typedef struct {
   Frame *frame;
@@ -168,7 +171,20 @@ static void find_claims(const Trace *trace) {
   }
 }
 
+static bool refuse_too_many_spins(const Trace *trace) {
+  for (unsigned i = 0, spins = 0; i < trace->events->len; i++) {
+    const Event *event = trace_event(trace, i);
+    spins += event->kind == EVENT_ACQUIRE || event->kind == EVENT_WAIT;
+    if (spins <= MAX_SPINS) continue;
+    hazard_refuse(event, "spin-lock", "Split the kernel, or fold the repeated code into a loop.",
+                  "this kernel has more than 1024 spin loops, so its locks are not ported");
+    return true;
+  }
+  return false;
+}
+
 void locks_port(Trace *trace, bool is_outermost, GArray *reasons) {
+  if (refuse_too_many_spins(trace)) return;
   find_claims(trace);
   Region pending = {0};
   for (unsigned i = 0; i < trace->events->len; i++) {

@@ -5,7 +5,7 @@
 #include "port/progress/hazards.h"
 
 // Bounds the pairs of events that are compared in one kernel.
-enum { MAX_PAIRS = 1 << 20 };
+enum { MAX_PAIRS = 1 << 22 };
 
 // Whether a loop holds both events, so that the earlier one also comes after the later.
 static bool share_a_loop(const Event *a, const Event *b) {
@@ -48,12 +48,6 @@ static Variation distance_to_twin(const Event *event, const Event *other) {
   return split == VARIES_BY_LANE && guards_part_on_data(event, other) ? VARIES_NOT : split;
 }
 
-static bool barrier_between(const Event *first, const Event *last) {
-  for (const Event *event = first; event < last; event++)
-    if (event->kind == EVENT_BARRIER && !event->guard) return true;
-  return false;
-}
-
 // How closely the event depends on another of its kernel's.
 static Variation dependence(const Event *event, const Event *other) {
   switch (event->kind) {
@@ -73,7 +67,7 @@ static Variation dependence(const Event *event, const Event *other) {
   default:
     // A write on the far side of a barrier sets the flag up or resets it.
     if (other->kind != EVENT_WRITE || !event_same_object(event, other) ||
-        barrier_between(MIN(event, other), MAX(event, other)))
+        event->phase != other->phase)
       return VARIES_NOT;
     return distance_to_writer(event, other);
   }
@@ -103,6 +97,15 @@ static void judge(const Event *event, Variation closest, GArray *reasons) {
         "AMD");
 }
 
+static void give_up(const Event *event) {
+  Program *program = event->frame->program;
+  const Token *token = event_own_token(event);
+  const Token *own = token ? program_report_at(program, token) : NULL;
+  if (own)
+    port_report(program->unit, own, SEVERITY_WARNING, "progress",
+                "this kernel has too many waits and barriers for those from here on to be checked");
+}
+
 void waits_check(const Trace *trace, GArray *reasons) {
   unsigned pairs = 0;
   const Event *judged = NULL;
@@ -116,7 +119,11 @@ void waits_check(const Trace *trace, GArray *reasons) {
     if (meets) judged = event;
     if (event->kind != EVENT_WAIT && event->kind != EVENT_AWAIT && !meets) continue;
     Variation closest = VARIES_NOT;
-    for (unsigned j = 0; j < trace->events->len && pairs++ < MAX_PAIRS; j++) {
+    if ((pairs += trace->events->len) > MAX_PAIRS) {
+      give_up(event);
+      return;
+    }
+    for (unsigned j = 0; j < trace->events->len; j++) {
       Variation distance = dependence(event, trace_event(trace, j));
       closest = MAX(closest, distance);
     }
