@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fts.h>
-#include <ftw.h>
 #include <glib/gstdio.h>
 #include <string.h>
 
@@ -50,6 +49,7 @@ FileTree *file_tree_list(const char *path, GError **error) {
     fail(error, "cannot read %s: %s", path, g_strerror(errno));
     return NULL;
   }
+  if (!S_ISDIR(status.st_mode) && !file_check(path, G_MAXOFFSET, error)) return NULL;
   g_autoptr(FileTree) tree = g_new0(FileTree, 1);
   tree->single = !S_ISDIR(status.st_mode);
   tree->root = tree->single ? g_path_get_dirname(path) : g_strdup(path);
@@ -74,6 +74,27 @@ char *file_tree_path(const FileTree *tree, const char *relative) {
                                       : g_build_filename(tree->root, relative, NULL);
 }
 
+bool path_is_within(const char *path, const char *folder) {
+  size_t length = g_str_equal(folder, "/") ? 0 : strlen(folder);
+  return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
+bool file_check(const char *path, goffset limit, GError **error) {
+  struct stat status;
+  if (stat(path, &status) != 0) return fail(error, "cannot read %s: %s", path, g_strerror(errno));
+  if (!S_ISREG(status.st_mode))
+    return fail(error, "%s is a %s, not a plain file", path,
+                S_ISDIR(status.st_mode) ? "folder" : "pipe or a device");
+  return status.st_size <= limit ||
+         fail(error, "%s is larger than the limit of %d MiB", path, (int)(limit >> 20));
+}
+
+char *file_read(const char *path, goffset limit, size_t *size, GError **error) {
+  char *text = NULL;
+  return file_check(path, limit, error) && g_file_get_contents(path, &text, size, error) ? text
+                                                                                         : NULL;
+}
+
 bool file_write(const char *path, const char *data, gssize size, mode_t mode, GError **error) {
   g_autofree char *folder = g_path_get_dirname(path);
   if (g_mkdir_with_parents(folder, 0777) != 0)
@@ -83,21 +104,6 @@ bool file_write(const char *path, const char *data, gssize size, mode_t mode, GE
   // The umask has narrowed the mode that the file was created with.
   return mode == 0666 || g_chmod(path, mode & 0777) == 0 ||
          fail(error, "cannot set the mode of %s: %s", path, g_strerror(errno));
-}
-
-ScratchFolder *scratch_folder_new(GError **error) {
-  return g_dir_make_tmp("waveport-XXXXXX", error);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
-  (void)status, (void)type, (void)place;
-  g_remove(path);
-  return 0;
-}
-
-void scratch_folder_free(ScratchFolder *folder) {
-  nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-  g_free(folder);
 }
 
 char *program_folder(void) {

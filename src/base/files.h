@@ -26,12 +26,24 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileTree, file_tree_free)
 // Returns the path by which to open an entry, which is also how a user would name it.
 char *file_tree_path(const FileTree *tree, const char *relative);
 
+// Whether `path` is `folder` or lies below it. Both are absolute and canonical.
+bool path_is_within(const char *path, const char *folder);
+
+enum { FILE_TEXT_LIMIT = 64 << 20, FILE_DATA_LIMIT = 1 << 30 };
+
+// Fails unless the path leads to a plain file of at most `limit` bytes. Reading a pipe or a device
+// might never end.
+bool file_check(const char *path, goffset limit, GError **error);
+
+// Returns the NUL-terminated bytes of such a file, for the caller to free. `size` may be NULL.
+char *file_read(const char *path, goffset limit, size_t *size, GError **error);
+
 // Writes a whole file or nothing, creating its folders. A size of -1 means NUL-terminated. The mode
 // 0666 is narrowed by the umask, as for any new file, and others are set exactly.
 bool file_write(const char *path, const char *data, gssize size, mode_t mode, GError **error);
 
 // A temporary folder. Declared as `g_autoptr(ScratchFolder) folder`, it is removed with all that
-// is in it at the end of the scope.
+// is in it at the end of the scope, or after Ctrl-C.
 typedef char ScratchFolder;
 ScratchFolder *scratch_folder_new(GError **error);
 void scratch_folder_free(ScratchFolder *folder);

@@ -70,7 +70,7 @@ static void complete(char **words) {
   unsigned last = g_strv_length(words) - 1;
   for (unsigned i = 0; i < last; i++)
     if (g_str_equal(words[i], "--")) return;
-  if (last == 0 || (last == 1 && g_str_equal(words[0], "help"))) {
+  if (last == 0 || (last == 1 && g_str_equal(words[0], "help") && *words[1] != '-')) {
     for (const Command *const *command = commands_all(); *command; command++)
       offer(words[last], "", (*command)->name, (*command)->summary);
     if (last == 0 && *words[0]) offer(words[0], "--", "version", "Print the version");

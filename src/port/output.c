@@ -26,11 +26,6 @@ static char *real_path(const char *path) {
   return g_build_filename(parent, name, NULL);
 }
 
-static bool is_within(const char *path, const char *folder) {
-  g_autofree char *prefix = g_build_filename(folder, "/", NULL);
-  return g_str_equal(path, folder) || g_str_has_prefix(path, prefix);
-}
-
 bool output_check(const Tree *tree, GError **error) {
   const char *output = tree->options->output;
   if (tree->options->mode != PORT_FOLDER) return true;
@@ -39,7 +34,7 @@ bool output_check(const Tree *tree, GError **error) {
   g_autofree char *from = real_path(tree->listing->root), *to = real_path(output);
   if (g_str_equal(from, to))
     return fail(error, "%s is the input's own folder: use --in-place to port there", output);
-  if (!tree->listing->single && is_within(to, from))
+  if (!tree->listing->single && path_is_within(to, from))
     return fail(error, "the output folder %s is inside the input: choose one outside it", output);
   return true;
 }
@@ -94,7 +89,7 @@ static bool copy_link(Output *output, const TreeFile *file, GError **error) {
   g_autofree char *path = g_build_filename(output->root, file->entry->path, NULL);
   g_autofree char *root = real_path(output->tree->listing->root),
                   *resolved = realpath(file->shown, NULL);
-  const char *wanted = resolved && !is_within(resolved, root) ? resolved : target;
+  const char *wanted = resolved && !path_is_within(resolved, root) ? resolved : target;
   g_autofree char *present = g_file_read_link(path, NULL);
   if (g_strcmp0(present, wanted) == 0) return true;
   if (present || g_file_test(path, G_FILE_TEST_EXISTS)) {

@@ -7,10 +7,9 @@ static void port_build_file(TreeFile *file) {
   g_autoptr(GError) error = NULL;
   g_autofree char *text = NULL, *support = tree_support_path(file);
   BuildFile build = {.path = file->entry->path, .shown = file->shown, .support = support};
-  if (file->entry->size > SOURCE_MAX_BYTES ||
-      !g_file_get_contents(file->shown, &text, &build.size, &error)) {
+  if (!(text = file_read(file->shown, FILE_TEXT_LIMIT, &build.size, &error))) {
     report_add(file->report, SEVERITY_ERROR, "unreadable", (Place){file->shown, 0, 0},
-               "not ported: %s", error ? error->message : "it is too large for a build file");
+               "not ported: %s", error->message);
     return;
   }
   build.text = text;
@@ -36,8 +35,7 @@ static bool check_single_file(const Tree *tree, GError **error) {
   const TreeFile *file = tree->listing->single ? tree->files->pdata[0] : NULL;
   if (!file || build_kind(file->shown)) return true;
   if (!file->is_source) return fail(error, "%s is not a CUDA, C, C++ or build file", file->shown);
-  g_autoptr(Source) source = source_read(file->shown, error);
-  return source;
+  return source_check(file->shown, error);
 }
 
 bool port_run(const char *path, const PortOptions *options, Report *report, GError **error) {

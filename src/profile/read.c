@@ -29,7 +29,9 @@ static bool starts_with(const char *data, size_t size, const char *prefix) {
 }
 
 static bool export_open(const char *path, Export *export, GError **error) {
-  if (!(export->file = g_mapped_file_new(path, false, error))) return false;
+  if (!file_check(path, G_MAXOFFSET, error) ||
+      !(export->file = g_mapped_file_new(path, false, error)))
+    return false;
   const char *data = g_mapped_file_get_contents(export->file);
   size_t size = g_mapped_file_get_length(export->file);
   if (!size) return true;
@@ -37,6 +39,7 @@ static bool export_open(const char *path, Export *export, GError **error) {
     export->kind = EXPORT_NSYS;
     return true;
   }
+  if (!file_check(path, FILE_DATA_LIMIT, error)) return false;
   // PowerShell redirects output as UTF-16.
   bool wide = starts_with(data, size, "\xff\xfe") || starts_with(data, size, "\xfe\xff");
   size_t mark = starts_with(data, size, "\xef\xbb\xbf") ? 3 : 0;

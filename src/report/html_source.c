@@ -5,7 +5,8 @@
 
 enum { CONTEXT_LINES = 2, LONGEST_LINE = 240 };
 
-// Files start closed once this much is open, so that a large tree's page is quick and reads as a list.
+// Files start closed once this much is open, so that a large tree's page is quick and reads as a
+// list.
 enum { OPEN_FINDINGS = 40, OPEN_DIFF_BYTES = 24 << 10 };
 
 typedef struct {

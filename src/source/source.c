@@ -1,8 +1,7 @@
 #include "source/source.h"
 
+#include "base/files.h"
 #include "source/lexer.h"
-
-#include <sys/stat.h>
 
 // A place further along its line has no column, since finding each would make a long line
 // quadratic.
@@ -27,11 +26,6 @@ static void index_directives(Source *source) {
       g_array_append_val(source->includes, header);
     token = directive.end - 1;
   }
-}
-
-static bool check_size(const char *path, size_t size, GError **error) {
-  return size <= SOURCE_MAX_BYTES ||
-         fail(error, "%s is larger than the limit of %d MiB", path, SOURCE_MAX_BYTES >> 20);
 }
 
 // Takes ownership of `text`.
@@ -59,15 +53,21 @@ static Source *parse(const char *path, char *text, size_t size, GError **error) 
 }
 
 Source *source_read(const char *path, GError **error) {
-  struct stat status;
-  char *text;
   size_t size;
-  if (stat(path, &status) == 0 && !check_size(path, status.st_size, error)) return NULL;
-  return g_file_get_contents(path, &text, &size, error) ? parse(path, text, size, error) : NULL;
+  char *text = file_read(path, SOURCE_MAX_BYTES, &size, error);
+  return text ? parse(path, text, size, error) : NULL;
+}
+
+bool source_check(const char *path, GError **error) {
+  g_autoptr(Source) source = source_read(path, error);
+  return source;
 }
 
 Source *source_from_text(const char *path, const char *text, size_t size, GError **error) {
-  if (!check_size(path, size, error)) return NULL;
+  if (size > SOURCE_MAX_BYTES) {
+    fail(error, "%s is larger than the limit of %d MiB", path, SOURCE_MAX_BYTES >> 20);
+    return NULL;
+  }
   return parse(path, g_string_free(g_string_new_len(text, size), false), size, error);
 }
 

@@ -39,6 +39,7 @@ typedef struct {
 // are accepted: unbalanced brackets merely stay unmatched.
 Source *source_read(const char *path, GError **error);
 Source *source_from_text(const char *path, const char *text, size_t size, GError **error);
+bool source_check(const char *path, GError **error); // Whether source_read would succeed.
 void source_free(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 

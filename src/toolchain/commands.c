@@ -2,6 +2,8 @@
 // compiled again by itself, for another GPU, into another place.
 #include "toolchain/commands.h"
 
+#include "base/files.h"
+
 #include <jansson.h>
 #include <string.h>
 
@@ -111,7 +113,7 @@ static GStrv entry_arguments(const json_t *entry) {
 
 GPtrArray *commands_read_database(const char *path, GError **error) {
   g_autofree char *text = NULL;
-  if (!g_file_get_contents(path, &text, NULL, error)) return NULL;
+  if (!(text = file_read(path, FILE_DATA_LIMIT, NULL, error))) return NULL;
   json_error_t fault;
   json_auto_t *entries =
       json_loads(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), 0, &fault);

@@ -173,14 +173,9 @@ bool sources_are_hip(const Sources *sources) {
 
 const char *sources_checksum(const Sources *sources) { return sources->checksum; }
 
-static bool is_within(const char *path, const char *folder) {
-  size_t length = g_str_equal(folder, "/") ? 0 : strlen(folder);
-  return !strncmp(path, folder, length) && (!path[length] || path[length] == '/');
-}
-
 static char *copy_path(const Sources *sources, const char *path) {
   g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-  return is_within(absolute, sources->root)
+  return path_is_within(absolute, sources->root)
              ? g_build_filename(sources->copy, absolute + strlen(sources->root), NULL)
              : NULL;
 }
@@ -189,7 +184,7 @@ static char *common_folder(const GPtrArray *files) {
   char *root = g_canonicalize_filename(((const Source *)files->pdata[0])->path, NULL);
   for (unsigned i = 0; i < files->len; i++) {
     g_autofree char *path = g_canonicalize_filename(((const Source *)files->pdata[i])->path, NULL);
-    while (!is_within(path, root) || g_str_equal(path, root)) {
+    while (!path_is_within(path, root) || g_str_equal(path, root)) {
       g_autofree char *deeper = root;
       root = g_path_get_dirname(deeper);
     }

@@ -1,6 +1,8 @@
 // The settings of a search, in one table that serves the command line and .tune files alike.
 #include "tune/tune.h"
 
+#include "base/files.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -137,7 +139,7 @@ bool tune_spec_set(TuneSpec *spec, const char *name, const char *value, GError *
 
 bool tune_spec_load(TuneSpec *spec, const char *path, GError **error) {
   g_autofree char *text = NULL, *folder = g_path_get_dirname(path);
-  if (!g_file_get_contents(path, &text, NULL, error)) return false;
+  if (!(text = file_read(path, FILE_TEXT_LIMIT, NULL, error))) return false;
   g_ptr_array_add(spec->words, g_strdup(path));
   g_auto(GStrv) lines = g_strsplit(text + 3 * g_str_has_prefix(text, "\xef\xbb\xbf"), "\n", -1);
   for (unsigned i = 0; lines[i]; i++) {

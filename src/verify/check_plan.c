@@ -4,6 +4,7 @@
 #include "verify/check_plan.h"
 
 #include "base/parallel.h"
+#include "source/source.h"
 #include "verify/check_explain.h"
 
 #include <string.h>
@@ -57,11 +58,6 @@ static void planner_clear(Planner *planner) {
   g_tree_unref(planner->waiting);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planner, planner_clear)
-
-static bool is_within(const char *path, const char *folder) {
-  size_t length = strlen(folder);
-  return !strncmp(path, folder, length) && (path[length] == '/' || !path[length] || length == 1);
-}
 
 static char *existing_file(const char *folder, const char *name) {
   g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -150,7 +146,7 @@ static void survey(Planner *planner, const FileTree *tree) {
 static GTreeNode *first_waiting_within(const Planner *planner, const char *folder) {
   g_autofree char *prefix = g_strconcat(folder, folder[1] ? "/" : "", NULL);
   GTreeNode *node = g_tree_lower_bound(planner->waiting, prefix);
-  return node && is_within(g_tree_node_key(node), folder) ? node : NULL;
+  return node && path_is_within(g_tree_node_key(node), folder) ? node : NULL;
 }
 
 static void ask_build(unsigned index, void *context) {
@@ -174,8 +170,8 @@ static CheckProject *add_project(const Planner *planner, GPtrArray *projects, co
   CheckProject *project = g_new(CheckProject, 1);
   *project = (CheckProject){g_strdup(folder), origin, commands_new(), planner->port_root};
   for (unsigned i = 0; i < planner->ports->len; i++)
-    project->is_port |=
-        is_within(folder, planner->ports->pdata[i]) || is_within(planner->ports->pdata[i], folder);
+    project->is_port |= path_is_within(folder, planner->ports->pdata[i]) ||
+                        path_is_within(planner->ports->pdata[i], folder);
   g_ptr_array_add(projects, project);
   return project;
 }
@@ -188,8 +184,8 @@ static void claim_sources(Planner *planner, Build *build, GPtrArray *projects) {
   for (unsigned i = 0; build->commands && i < build->commands->len; i++) {
     const CompileCommand *command = build->commands->pdata[i];
     // A program's Makefile may compile files of its neighbours too, which are theirs as well.
-    bool is_foreign = !is_within(command->file, build->folder);
-    if (is_foreign ? !is_within(command->file, planner->root) ||
+    bool is_foreign = !path_is_within(command->file, build->folder);
+    if (is_foreign ? !path_is_within(command->file, planner->root) ||
                          !g_file_test(command->file, G_FILE_TEST_EXISTS)
                    : !g_tree_remove(planner->waiting, command->file))
       continue;
@@ -257,7 +253,7 @@ static GHashTable *find_included_sources(const FileTree *tree) {
     g_autofree char *path = file_tree_path(tree, entry->path);
     g_autofree char *text = NULL;
     if (!S_ISREG(entry->mode) || !(language_of_file(path) || is_header(path)) ||
-        !g_file_get_contents(path, &text, NULL, NULL))
+        !(text = file_read(path, FILE_TEXT_LIMIT, NULL, NULL)))
       continue;
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(include, text, 0, &match); g_match_info_matches(match);
@@ -270,14 +266,14 @@ static GHashTable *find_included_sources(const FileTree *tree) {
 static bool uses_gpu(const char *path) {
   g_autofree char *text = NULL;
   return language_of_file(path) == LANGUAGE_GPU ||
-         (g_file_get_contents(path, &text, NULL, NULL) &&
+         ((text = file_read(path, FILE_TEXT_LIMIT, NULL, NULL)) &&
           g_regex_match_simple("#\\s*include.*(waveport/|hip/|cuda)", text, G_REGEX_RAW, 0));
 }
 
 static Language guess_language(const char *path) {
   g_autofree char *text = NULL;
   Language language = language_of_file(path);
-  bool has_kernels = g_file_get_contents(path, &text, NULL, NULL) &&
+  bool has_kernels = (text = file_read(path, FILE_TEXT_LIMIT, NULL, NULL)) &&
                      g_regex_match_simple("\\b__global__\\b|<<<", text, G_REGEX_RAW, 0);
   return !language || has_kernels ? LANGUAGE_GPU : language;
 }
@@ -316,7 +312,7 @@ static int compare_paths(const void *left, const void *right, void *unused) {
 bool check_plan(const char *path, const Toolchain *rocm, const CheckOptions *options,
                 const char *scratch, GPtrArray *projects, Report *report, GError **error) {
   g_autoptr(FileTree) tree = file_tree_list(path, error);
-  if (!tree) return false;
+  if (!tree || (tree->single && !source_check(path, error))) return false;
   g_auto(Planner) planner = {.rocm = rocm,
                              .options = options,
                              .scratch = scratch,

@@ -2,6 +2,7 @@
 // between the copy and the user's tree.
 #include "verify/stage.h"
 
+#include "source/source.h"
 #include "verify/line_map.h"
 
 #include <errno.h>
@@ -106,7 +107,7 @@ static bool make_folder(Stage *stage, const char *keep, GError **error) {
 
 Stage *stage_new(const char *path, const char *const *flags, const char *keep, GError **error) {
   g_autoptr(FileTree) readable = file_tree_list(path, error);
-  if (!readable) return NULL;
+  if (!readable || (readable->single && !source_check(path, error))) return NULL;
   g_autoptr(Stage) stage = g_new0(Stage, 1);
   stage->given = g_strdup(path);
   stage->single = readable->single;

@@ -27,11 +27,6 @@ static const struct {
     {"rccl.h", "-lrccl"},        {"hiprtc.h", "-lhiprtc"},
 };
 
-bool path_is_within(const char *path, const char *folder) {
-  size_t length = g_str_equal(folder, "/") ? 0 : strlen(folder);
-  return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
-}
-
 bool survey_uses(const Survey *survey, const char *path) {
   return path_is_within(path, survey->pieces->pdata[0]) ||
          g_hash_table_contains(survey->borrowed, path);
@@ -129,7 +124,7 @@ static void scan_source(Scan *scan, const Source *source, const char *folder) {
 
 static void scan_build_file(Scan *scan, const char *path, const char *folder) {
   g_autofree char *text = NULL;
-  if (!g_file_get_contents(path, &text, NULL, NULL)) return;
+  if (!(text = file_read(path, FILE_TEXT_LIMIT, NULL, NULL))) return;
   g_string_append(scan->build_text, text);
   g_autoptr(GRegex) upwards =
       g_regex_new("(?:\\.\\./)*\\.\\.(?:/[\\w.+-]+)*", G_REGEX_RAW, 0, NULL);

@@ -19,6 +19,3 @@ void survey_clear(Survey *survey);
 
 // Whether a file is the surveyed piece's own or borrowed by it, and not merely beside one that is.
 bool survey_uses(const Survey *survey, const char *path);
-
-// Whether `path` is `folder` or lies below it. Both are absolute and canonical.
-bool path_is_within(const char *path, const char *folder);

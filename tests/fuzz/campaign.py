@@ -42,7 +42,9 @@ def fuzz(build, target, seconds):
     edges = re.findall(r"cov: (\d+)", result.stderr) or ["?"]
     verdict = f"FAILED, see {build}/{target}.log" if result.returncode else "no fault"
     spent = cpu_seconds() - start
-    print(f"{target}: {runs[-1]} inputs, {edges[-1]} edges, {spent:.0f} CPU s: {verdict}", flush=True)
+    print(
+        f"{target}: {runs[-1]} inputs, {edges[-1]} edges, {spent:.0f} CPU s: {verdict}", flush=True
+    )
     return result.returncode == 0
 
 

@@ -1,4 +1,5 @@
-// Any bytes, as a bundle, a host object or a code object: found, opened, loaded and mapped to lines.
+// Any bytes, as a bundle, a host object or a code object: found, opened, loaded and mapped to
+// lines.
 #include "codeobj/codeobj.h"
 #include "fuzz.h"
 
@@ -7,7 +8,8 @@ enum { LARGEST_LOADED = 16 << 20, LINES_TRIED = 8 };
 static void check_object(Codeobj *object) {
   size_t count, size = codeobj_loaded_size(object);
   const CodeobjSymbol *symbols = codeobj_symbols(object, &count);
-  for (size_t i = 0; i < count; i++) g_assert_cmpuint(symbols[i].address + symbols[i].size, <=, size);
+  for (size_t i = 0; i < count; i++)
+    g_assert_cmpuint(symbols[i].address + symbols[i].size, <=, size);
   const CodeobjKernel *kernels = codeobj_kernels(object, &count);
   for (const CodeobjKernel *kernel = kernels; count--; kernel++) {
     g_assert_nonnull(codeobj_kernel_named(object, kernel->name));

@@ -1,8 +1,7 @@
 """Every fuzz target, on its seeds and on seeded damage to them. `make fuzz` goes much further."""
 
-from support import WAVEPORT, FolderTest, run
-
 from fuzz import seeds
+from support import WAVEPORT, FolderTest, run
 
 ROUNDS = {"lexer": 300, "porter": 300, "profile": 300}
 

@@ -198,6 +198,7 @@ static Constant builtin_value(Model *model, const Token *name) {
     model->uses_rows = true;
     return known(model->thread / model->width);
   }
+  if (token_starts_with(name, "threadIdx_")) return (Constant){0};
   bool meta = token_starts_with(name, "meta");
   Token group = after_prefix(name, meta ? "meta_group_rank_of_" : "thread_rank_of_");
   unsigned size = frame_group_size(model->frame, &group);

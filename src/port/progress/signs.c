@@ -177,7 +177,7 @@ bool signs_of_much_shared_memory(const Source *source) {
 static void read_if_relevant(const TreeFile *file, GPtrArray *sources) {
   g_autofree char *text = NULL;
   size_t size;
-  if (!g_file_get_contents(file->shown, &text, &size, NULL)) return;
+  if (!(text = file_read(file->shown, FILE_TEXT_LIMIT, &size, NULL))) return;
   bool relevant = false;
   for (unsigned i = 0; i < G_N_ELEMENTS(device_words) && !relevant; i++)
     relevant = strstr(text, device_words[i]);
