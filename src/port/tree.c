@@ -80,8 +80,8 @@ static void follow_includes(Tree *tree) {
   }
 }
 
-int tree_compare_text(const void *a, const void *b, void *unused) {
-  return (void)unused, strcmp(a, b);
+int tree_compare_text(const void *a, const void *b, G_GNUC_UNUSED void *unused) {
+  return strcmp(a, b);
 }
 
 Tree *tree_open(const char *path, const PortOptions *options, GError **error) {
