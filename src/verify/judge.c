@@ -8,6 +8,21 @@
 
 #include <string.h>
 
+static gboolean append_user_place(const GMatchInfo *match, GString *text, void *stage) {
+  g_autofree char *file = g_match_info_fetch(match, 1), *line = g_match_info_fetch(match, 2);
+  Place place = stage_user_place(stage, (Place){file, g_ascii_strtoull(line, NULL, 10), 0});
+  g_string_append_printf(text, " at %s:%u,", place.file, place.line);
+  return false;
+}
+
+// A checker's message can name a second line, which is in the working copy too.
+static void show_user_places(const Job *job, Finding *finding) {
+  g_autoptr(GRegex) place = g_regex_new(" at (/.+?):([0-9]{1,9}),", G_REGEX_RAW, 0, NULL);
+  g_autofree char *message = finding->message;
+  finding->message =
+      g_regex_replace_eval(place, message, -1, 0, 0, append_user_place, job->stage, NULL);
+}
+
 // Adds the virtual GPU's messages as findings. Returns the first error, and lists the stand-ins.
 static const Finding *report_journal(Job *job, GBytes *journal, GString *stand_ins) {
   size_t size;
@@ -21,6 +36,7 @@ static const Finding *report_journal(Job *job, GBytes *journal, GString *stand_i
     Finding *finding = findings->pdata[i];
     finding->place = stage_user_place(job->stage, finding->place);
     finding->place.file = g_intern_string(finding->place.file);
+    show_user_places(job, finding);
     // A leak changes no result, so it is no part of the verdict.
     if (g_str_equal(finding->rule, "leak")) finding->severity = SEVERITY_NOTE;
     if (finding->severity == SEVERITY_ERROR && !first_error) first_error = finding;

@@ -133,6 +133,9 @@ static void scan_build_file(Scan *scan, const char *path, const char *folder) {
        g_match_info_next(match, NULL)) {
     g_autofree char *name = g_match_info_fetch(match, 0);
     want(scan, name, folder);
+    // A port's build files run the launcher beside them.
+    g_autofree char *above = g_path_get_dirname(name);
+    if (g_str_has_suffix(above, "/waveport")) want(scan, above, folder);
   }
 }
 

@@ -89,7 +89,7 @@ class Checkers(unittest.TestCase):
         racy = FIXTURES / "block_sum.cu"
         (race,) = report("verify", "--check", "race", racy, status=1)["findings"]
         self.assertEqual((race["rule"], race["line"]), ("race", 18))
-        self.assertIn("block_sum.cu:18", race["message"])
+        self.assertIn(f"at {racy}:18,", race["message"])
         fixed = self.folder / "fixed.cu"
         fixed.write_text(racy.read_text().replace("part[tid + s];", "part[tid + s]; __syncthreads();"))
         self.assertEqual(report("verify", "--check", "all", fixed)["findings"], [])

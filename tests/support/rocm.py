@@ -15,5 +15,5 @@ def hipcc(*argv, arch="gfx942", **options):
     return run(rocm_path() / "bin/hipcc", f"--offload-arch={arch}", *argv, **options)
 
 
-def run_on_vgpu(program, *argv, timeout=600, **options):
+def run_on_vgpu(program, *argv, timeout=300, **options):
     return waveport("run", "--", program, *argv, timeout=timeout, **options)

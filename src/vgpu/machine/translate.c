@@ -125,7 +125,11 @@ size_t translate_block(Translator *translator, MachineCode *code, uint64_t pc, F
   while (!translator->ended) {
     // Register indexing is known only within a block, so one is not cut while that is on.
     size_t limit = translator->indexed ? BLOCK_OPS : BLOCK_OPS / 2;
-    if (translator->count < limit)
+    // A wave can lose its turn only between blocks. One that backs off from a lock by undoing its
+    // update must be able to lose it just then.
+    bool yields = translator->instructions && !translator->indexed &&
+                  translator->instruction.opcode->form == ISA_ATOMIC;
+    if (translator->count < limit && !yields)
       translate_instruction(translator);
     else
       translate_fall_through(translator);
