@@ -7,13 +7,16 @@
 
 #define KIND "(?:fatal |catastrophic )?(?<kind>error|warning|note)"
 
-typedef enum { LINE_MESSAGE, LINE_INCLUDE, LINE_CMAKE } LineKind;
+typedef enum { LINE_MESSAGE, LINE_INCLUDE, LINE_INSTANCE, LINE_CMAKE } LineKind;
 
 static const struct {
   LineKind kind;
   const char *pattern;
 } forms[] = {
     {LINE_INCLUDE, "^(?:In file included| {10,}) from (?<file>.+?):(?<line>\\d+)(?::\\d+)?[:,]$"},
+    // nvcc leaves out the file when it is the diagnostic's own.
+    {LINE_INSTANCE, "^ +(?:detected during )?(?:instantiation|implicit|processing) .* at line "
+                    "(?<line>\\d+)(?: of (?<file>.+))?$"},
     {LINE_MESSAGE, "^(?<file>\\S.*?):(?<line>\\d+)(?::(?<column>\\d+))?: " KIND ": (?<text>.*)"},
     {LINE_MESSAGE, "^(?<file>\\S.*?)\\((?<line>\\d+)\\): " KIND "(?: #[-\\w]+)?: (?<text>.*)"},
     // The code generator: "error: a.cu:3:0: local memory (70000) exceeds limit".
@@ -107,6 +110,12 @@ static void read_line(Reader *reader, LineKind kind, const GMatchInfo *match, ch
     // Clang prints the outermost first, and gcc, with its indented lines, the innermost.
     if (place.file)
       g_array_insert_val(reader->includes, **line == ' ' ? 0 : reader->includes->len, place);
+    return;
+  }
+  if (kind == LINE_INSTANCE) {
+    if (!reader->current) return;
+    if (!place.file) place = (Place){reader->current->place.file, group_number(match, "line"), 0};
+    if (place.file) g_array_insert_val(reader->current->trail, reader->causes++, place);
     return;
   }
   g_autofree char *severity = group(match, "kind");
