@@ -1,8 +1,10 @@
 // waveport cutlass: explains configurations, evaluates layouts, and searches a checkout.
 #include "cli/cli.h"
 
-#include "cutlass/checkout.h"
+#include "cutlass/find.h"
 #include "cutlass/layout.h"
+#include "cutlass/resolve.h"
+#include "toolchain/cutlass.h"
 
 static char *cutlass, *partition, *svg;
 static int element_bytes = 4, vector, limit = 8;
@@ -22,6 +24,19 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
+static bool explain(const Invocation *invocation, Report *report, GError **error) {
+  if (invocation->operand_count != 2) return fail(error, "explain takes one file");
+  const char *path = invocation->operands[1];
+  g_autofree char *checkout = cutlass_find(cutlass, path, error);
+  if (!checkout) return false;
+  for (unsigned i = 0; i < MAX(invocation->arch_count, 1); i++) {
+    ResolveOptions chosen = {checkout, invocation->arch_count ? invocation->archs[i] : NULL,
+                             (const char *const *)invocation->rest, quick};
+    if (!explain_file(path, &chosen, report, error)) return false;
+  }
+  return true;
+}
+
 static bool layout(const Invocation *invocation, Report *report, GError **error) {
   const Arch *both[] = {arch_find("sm_90"), arch_find("gfx942")};
   bool given = invocation->arch_count;
@@ -36,14 +51,15 @@ static bool layout(const Invocation *invocation, Report *report, GError **error)
 
 static bool find(const Invocation *invocation, Report *report, GError **error) {
   if (limit < 1) return fail(error, "--limit must be 1 or more");
-  g_autofree char *checkout = checkout_find(cutlass, NULL, error);
-  return checkout && checkout_search(checkout, invocation->operands + 1, limit, report, error);
+  g_autofree char *checkout = cutlass_find(cutlass, NULL, error);
+  return checkout && find_in_checkout(checkout, invocation->operands + 1, limit, report, error);
 }
 
 static const struct {
   const char *name, *title;
   bool (*run)(const Invocation *invocation, Report *report, GError **error);
 } actions[] = {
+    {"explain", "cutlass explain", explain},
     {"layout", "cutlass layout", layout},
     {"find", "cutlass find", find},
 };

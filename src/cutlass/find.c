@@ -1,6 +1,6 @@
 // Searches a checkout with no index: each file is scanned once for the words. A word counts most in
 // a path, then in the opening comment, and least in the code, where BM25 weighs its repeats.
-#include "cutlass/checkout.h"
+#include "cutlass/find.h"
 
 #include "base/embedded.h"
 #include "base/files.h"
@@ -228,8 +228,8 @@ static bool run_search(Search *search, char **words, unsigned limit, Report *rep
   return true;
 }
 
-bool checkout_search(const char *checkout, char **words, unsigned limit, Report *report,
-                     GError **error) {
+bool find_in_checkout(const char *checkout, char **words, unsigned limit, Report *report,
+                      GError **error) {
   g_autofree char *query = g_strstrip(g_strjoinv(" ", words));
   bool is_symbol = g_regex_match_simple("^(\\w*::)*[A-Za-z_]\\w*$", query, G_REGEX_RAW, 0);
   const char *name = is_symbol && strrchr(query, ':') ? strrchr(query, ':') + 1 : query;

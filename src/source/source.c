@@ -165,3 +165,16 @@ Launch source_launch(const Token *launch_open) {
   return (Launch){name->kind == TOKEN_NAME ? name : NULL, launch_open,
                   after && token_is(after, "(") ? after : NULL};
 }
+
+unsigned launch_extents(const Source *source, Span span, Span extents[3]) {
+  enum { REACH = 2000 };
+  const Token *name = span.begin;
+  if (token_is(name, "dim3") && token_skip(name + 1) == span.end)
+    return MIN(token_arguments(name + 1, extents, 3), 3);
+  bool variable = name->kind == TOKEN_NAME && name + 1 == span.end;
+  for (const Token *at = name - 1; variable && at > source->tokens.begin && name - at < REACH; at--)
+    if (token_equal(at, name) && token_is(at + 1, "("))
+      return MIN(token_arguments(at + 1, extents, 3), 3);
+  extents[0] = span;
+  return 1;
+}

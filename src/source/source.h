@@ -75,3 +75,7 @@ typedef struct {
 } Launch;
 
 Launch source_launch(const Token *launch_open);
+
+// A block's or a grid's extents: those of dim3(...), of a variable that was declared with them
+// earlier in the function, or the span itself.
+unsigned launch_extents(const Source *source, Span span, Span extents[3]);

@@ -13,7 +13,8 @@ static const Source *file_of(const GPtrArray *files, const Token *token) {
 }
 
 char *knob_site_text(const KnobSite *site, const Space *space) {
-  return g_strconcat(space->parameters[site->parameter].macro, site->less_one ? " - 1" : "", NULL);
+  return g_strconcat(site->before ? site->before : "", space->parameters[site->parameter].macro,
+                     site->less_one ? " - 1" : site->after, NULL);
 }
 
 static bool initialises_integer(const Token *name) {
@@ -87,7 +88,7 @@ static bool add(Space *space, const GPtrArray *files, const char *name, const ch
                 name);
   for (unsigned i = 0; !by_flag && i < values->len; i++) {
     Span value = g_array_index(values, Span, i);
-    KnobSite site = {file_of(files, value.begin), value, space->count, false};
+    KnobSite site = {file_of(files, value.begin), value, space->count, .less_one = false};
     g_array_append_val(sites, site);
   }
   g_autofree char *macro = g_strconcat(by_flag ? "" : "TUNED_", name, NULL);
@@ -171,21 +172,6 @@ static bool propose(Space *space, const GPtrArray *files, const Token *token, bo
   return add(space, files, name, around ? around : list, sites, error);
 }
 
-// A block's or a grid's extents: those of dim3(...), of a variable that was declared with them
-// earlier in the function, or the span itself.
-static unsigned extents_of(const Source *source, Span span, Span extents[3]) {
-  enum { REACH = 2000 };
-  const Token *name = span.begin;
-  if (token_is(name, "dim3") && token_skip(name + 1) == span.end)
-    return MIN(token_arguments(name + 1, extents, 3), 3);
-  bool variable = name->kind == TOKEN_NAME && name + 1 == span.end;
-  for (const Token *at = name - 1; variable && at > source->tokens.begin && name - at < REACH; at--)
-    if (token_equal(at, name) && token_is(at + 1, "("))
-      return MIN(token_arguments(at + 1, extents, 3), 3);
-  extents[0] = span;
-  return 1;
-}
-
 static bool has_site(const GArray *sites, const Token *token) {
   for (unsigned i = 0; i < sites->len; i++)
     if (g_array_index(sites, KnobSite, i).value.begin == token) return true;
@@ -201,13 +187,13 @@ static bool propose_literal(Space *space, const Source *source, const char *macr
     return true;
   gint64 size = space_evaluate_span(space, block).number;
   if (size < 1 || size > 1024) return true;
-  g_array_append_vals(sites, &(KnobSite){source, block, space->count, false}, 1);
+  g_array_append_vals(sites, &(KnobSite){source, block, space->count, .less_one = false}, 1);
   for (const Token *token = grid.begin; token < grid.end; token++) {
     Span span = {token, token + 1};
     gint64 less = token->kind == TOKEN_NUMBER ? size - space_evaluate_span(space, span).number : -1;
     if (token == divide + 1 ||
         (token < divide && token_is(token - 1, "+") && (less == 0 || less == 1)))
-      g_array_append_vals(sites, &(KnobSite){source, span, space->count, less == 1}, 1);
+      g_array_append_vals(sites, &(KnobSite){source, span, space->count, .less_one = less == 1}, 1);
   }
   g_autofree char *values = ladder(size), *original = g_strdup_printf("%" G_GINT64_FORMAT, size);
   return space_add(space, macro, macro, values, original, error);
@@ -218,7 +204,8 @@ static bool propose_launch(Space *space, const Source *source, const Token *open
   Span shape[2], grid[3], block[3];
   const Token *kernel = source_launch(open).name;
   if (!kernel || token_arguments(open, shape, 2) < 2) return true;
-  unsigned count = MIN(extents_of(source, shape[0], grid), extents_of(source, shape[1], block));
+  unsigned count =
+      MIN(launch_extents(source, shape[0], grid), launch_extents(source, shape[1], block));
   for (unsigned i = 0; i < count; i++) {
     g_autofree char *name = g_ascii_strup(kernel->text, kernel->length);
     g_autofree char *macro = g_strdup_printf("TUNED_%s_%u_BLOCK_%c", name, open->line, "XYZ"[i]);

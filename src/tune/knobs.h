@@ -8,7 +8,8 @@ typedef struct {
   const Source *source;
   Span value;
   unsigned parameter;
-  bool less_one; // It is one less than the parameter, as in (n + 255) / 256.
+  bool less_one;              // It is one less than the parameter, as in (n + 255) / 256.
+  const char *before, *after; // Text around the macro, or NULL.
 } KnobSite;
 
 // What to write in its place. The caller frees it.
@@ -24,3 +25,10 @@ bool knobs_add(Space *space, const GPtrArray *files, const char *text, GArray *s
 // `flags_only`, just those that a -D flag overrides.
 bool knobs_propose(Space *space, const GPtrArray *files, bool flags_only, GArray *sites,
                    GError **error);
+
+// cutlass_knobs.c: adds a CUTLASS GEMM's tile, cluster, warp shape, stages and schedules, if the
+// files have one. If `chosen` has any "NAME=VALUES", only those vary.
+bool knobs_add_cutlass(Space *space, const GPtrArray *files, const GPtrArray *chosen, GArray *sites,
+                       GError **error);
+// Whether "NAME=VALUES" names one of those, and no constant of the source.
+bool knobs_is_cutlass_choice(const Space *space, const char *text);

@@ -3,7 +3,9 @@
 #include "tune/sources.h"
 
 #include "base/files.h"
+#include "source/cutlass_sites.h"
 #include "source/edits.h"
+#include "toolchain/cutlass.h"
 #include "tune/knobs.h"
 
 struct Sources {
@@ -16,10 +18,11 @@ struct Sources {
   Source *fallback;   // The original values in an earlier tuned header, if that is included.
   char *header;       // Absolute.
   GArray *sites;      // KnobSite
+  GStrv cutlass;      // The flags for CUTLASS, if a file includes it.
   char *checksum, *root, *copy; // `root` is the deepest folder that holds all the files.
 };
 
-// A library as large as CUTLASS is neither searched for constants nor copied.
+// A large library is neither searched for constants nor copied, and CUTLASS never is.
 enum { MOST_FILES = 200 };
 
 static bool is_named(const Source *source, const char *absolute) {
@@ -30,6 +33,7 @@ static bool is_named(const Source *source, const char *absolute) {
 static char *find_header(const Sources *sources, const Source *from, const Token *header) {
   if (header->length < 3) return NULL;
   g_autofree char *name = g_strndup(header->text + 1, header->length - 2);
+  if (g_str_has_prefix(name, "cutlass/") || g_str_has_prefix(name, "cute/")) return NULL;
   g_autofree char *beside = g_path_get_dirname(from->path);
   for (unsigned i = *header->text != '"'; i <= sources->folders->len; i++) {
     g_autofree char *path =
@@ -105,11 +109,37 @@ static bool read_constants(Sources *sources, Space *space, GPtrArray *searched, 
   return true;
 }
 
+// With --build, the user's command knows where CUTLASS is.
+static bool find_cutlass(Sources *sources, GError **error) {
+  bool used = false;
+  for (unsigned i = 0; i < sources->files->len; i++)
+    used |= source_includes_cutlass(sources->files->pdata[i]);
+  if (!used || sources->spec->build->len) return true;
+  g_autofree char *checkout = NULL;
+  for (unsigned i = 0; i < sources->folders->len && !checkout; i++)
+    checkout = cutlass_find(sources->spec->cutlass, sources->folders->pdata[i], NULL);
+  if (!checkout &&
+      !(checkout = cutlass_find(sources->spec->cutlass, sources->spec->sources->pdata[0], error)))
+    return false;
+  g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
+  cutlass_add_flags(checkout, "-isystem", flags);
+  sources->cutlass = g_strv_builder_end(flags);
+  return true;
+}
+
 static bool add_parameters(Sources *sources, Space *space, const GPtrArray *files, GError **error) {
   const TuneSpec *spec = sources->spec;
+  bool templates = !spec->parameters->len;
+  for (unsigned i = 0; i < spec->parameters->len; i++)
+    templates |= knobs_is_cutlass_choice(space, spec->parameters->pdata[i]);
+  if (templates && sources->cutlass &&
+      !knobs_add_cutlass(space, files, spec->parameters, sources->sites, error))
+    return false;
+  templates = space->count;
   if (!spec->parameters->len)
-    return knobs_propose(space, files, spec->build->len, sources->sites, error);
+    return templates || knobs_propose(space, files, spec->build->len, sources->sites, error);
   for (unsigned i = 0; i < spec->parameters->len; i++) {
+    if (templates && knobs_is_cutlass_choice(space, spec->parameters->pdata[i])) continue;
     if (!knobs_add(space, files, spec->parameters->pdata[i], sources->sites, error)) return false;
     if (spec->build->len && sources->sites->len)
       return fail(
@@ -131,7 +161,7 @@ Sources *sources_read(const TuneSpec *spec, const char *header, Space *space, GE
                        .sites = g_array_new(false, false, sizeof(KnobSite))};
   g_autoptr(GPtrArray) searched = g_ptr_array_new();
   bool read = read_flags(sources, error) && read_files(sources, error) &&
-              read_constants(sources, space, searched, error) &&
+              find_cutlass(sources, error) && read_constants(sources, space, searched, error) &&
               add_parameters(sources, space, searched, error);
   return read ? g_steal_pointer(&sources) : NULL;
 }
@@ -143,6 +173,7 @@ void sources_free(Sources *sources) {
   g_clear_pointer(&sources->flags, source_free);
   g_clear_pointer(&sources->fallback, source_free);
   g_array_unref(sources->sites);
+  g_strfreev(sources->cutlass);
   g_free(sources->header);
   g_free(sources->checksum);
   g_free(sources->root);
@@ -227,6 +258,8 @@ static bool sets_parameter(const Space *space, const char *macro) {
 // The copy's folders come first. The user's own follow, for headers that were not copied.
 void sources_add_flags(const Sources *sources, GPtrArray *arguments) {
   const GPtrArray *flags = sources->spec->flags;
+  for (char **flag = sources->cutlass; flag && *flag; flag++)
+    g_ptr_array_add(arguments, g_strdup(*flag));
   for (unsigned i = 0; i < sources->folders->len; i++) {
     g_autofree char *copied = copy_path(sources, sources->folders->pdata[i]);
     if (copied) g_ptr_array_add(arguments, g_strconcat("-I", copied, NULL));

@@ -27,6 +27,7 @@ const TuneSetting tune_settings[] = {
     {"list", 0, NULL, "Show the parameters and stop", SWITCH | LIMIT, AT(list)},
     {"define", 'D', "NAME=VALUE", "Define a macro", LIST | FLAG, AT(flags)},
     {"include", 'I', "DIR", "Look for headers here", LIST | FLAG | PATH, AT(flags)},
+    {"cutlass", 0, "DIR", "CUTLASS's checkout (CUTLASS_DIR)", TEXT | PATH, AT(cutlass)},
     {"flags", 0, "WORDS", "More compiler flags, spelled as for nvcc", WORDS, AT(flags)},
     {"kernel", 'k', "NAME", "Tune this kernel alone, with no host code", TEXT, AT(kernel)},
     {"grid", 0, "X,Y,Z", "The kernel's blocks, as expressions", TEXT, AT(grid)},

@@ -10,7 +10,7 @@ typedef struct {
   GPtrArray *sources, *parameters, *constraints, *only, *flags, *arguments;
   GPtrArray *program_arguments, *launcher, *build;
   char *kernel, *grid, *block, *shared;
-  char *expect, *ignore, *time, *header, *results;
+  char *expect, *ignore, *time, *header, *results, *cutlass;
   double tolerance, timeout, budget, trials, jobs;
   bool exhaustive, no_nvrtc, warm_cache, fresh, list;
   GPtrArray *words; // A command line that gives the same problem, less its search's limits.

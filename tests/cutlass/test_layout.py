@@ -18,13 +18,18 @@ def layout(*argv, **options):
 @needs_cutlass
 @unittest.skipUnless(shutil.which("clang++-22"), "clang++-22 is not installed")
 class AgainstCute(FolderTest):
+    def ask_cute(self, texts):
+        return cute_oracle.values(cute_oracle.compile_errors(texts, self.folder), len(texts))
+
     def compare(self, seed, count):
         maker = cute_oracle.Maker(seed)
         texts = [maker.expression() for _ in range(count)]
-        expected = cute_oracle.values(cute_oracle.compile_errors(texts, self.folder), count)
+        expected = self.ask_cute(texts)
         got = [value or cute_oracle.REFUSED for value in layout(*texts, status=1)["results"]]
-        rows = zip(texts, got, expected, strict=True)
-        self.assertEqual([row for row in rows if row[1] != row[2]], [])
+        for text, ours, theirs in zip(texts, got, expected, strict=True):
+            # The compiler reports a static_assert once, so a second case that trips it may slip by.
+            if ours != theirs:
+                self.assertEqual([ours], self.ask_cute([text]), text)
         self.assertLess(expected.count(cute_oracle.REFUSED), count / 3)
 
     def test_random_expressions(self):

@@ -1,4 +1,4 @@
-#include "cutlass/checkout.h"
+#include "toolchain/cutlass.h"
 
 static bool is_checkout(const char *folder) {
   g_autofree char *header = g_build_filename(folder, "include/cutlass/cutlass.h", NULL);
@@ -15,7 +15,7 @@ static char *checkout_above(const char *path) {
   return g_steal_pointer(&folder);
 }
 
-char *checkout_find(const char *given, const char *near, GError **error) {
+char *cutlass_find(const char *given, const char *near, GError **error) {
   const char *named = given ? given : g_getenv("CUTLASS_DIR");
   if (named && *named) {
     if (is_checkout(named)) return g_canonicalize_filename(named, NULL);
@@ -30,11 +30,11 @@ char *checkout_find(const char *given, const char *near, GError **error) {
   return found;
 }
 
-void checkout_add_flags(const char *checkout, GStrvBuilder *flags) {
+void cutlass_add_flags(const char *checkout, const char *include, GStrvBuilder *flags) {
   static const char *const folders[] = {"include", "tools/util/include", "examples/common"};
   g_strv_builder_add_many(flags, "-std=c++17", "--expt-relaxed-constexpr", "-DNDEBUG", NULL);
   for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-    g_autofree char *flag = g_strconcat("-I", checkout, "/", folders[i], NULL);
-    g_strv_builder_add(flags, flag);
+    g_autofree char *folder = g_build_filename(checkout, folders[i], NULL);
+    g_strv_builder_add_many(flags, include, folder, NULL);
   }
 }
