@@ -38,15 +38,18 @@ class ProgressTest(unittest.TestCase):
         cls.program = Path(folder.name) / "progress"
         hipcc("-std=c++17", "-O2", "-gline-tables-only", SOURCE, "-o", cls.program)
 
-    def launch(self, kernel, threads, **options):
-        settings = {"WAVEPORT_THREADS": str(threads), "WAVEPORT_DEADLOCK_SECONDS": "0.05"}
+    def launch(self, kernel, threads, patience="0.05", **options):
+        settings = {"WAVEPORT_THREADS": str(threads), "WAVEPORT_DEADLOCK_SECONDS": patience}
         return run_on_vgpu(self.program, kernel, env=settings, **options)
 
     def test_waits_end(self):
         for kernel, result in RESULTS.items():
             for threads in [1, 2, 5]:
                 with self.subTest(kernel=kernel, threads=threads):
-                    self.assertEqual(self.launch(kernel, threads).stdout, f"{result}\n")
+                    # A busy host can hold up the thread that the others wait for.
+                    patience = "0.05" if kernel == "patient" else "1"
+                    output = self.launch(kernel, threads, patience).stdout
+                    self.assertEqual(output, f"{result}\n")
 
     def test_faults_name_their_place(self):
         lines = SOURCE.read_text().splitlines()

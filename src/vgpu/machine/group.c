@@ -134,7 +134,6 @@ static void begin_wave(Wave *wave, Group *group) {
   wave->lds_bytes = kernel->lds_allocated;
   wave->scratch_bytes = kernel->scratch_bytes;
   wave->turn = WAVE_TURN;
-  wave->turn_seed = wave->view.index;
   wave->poll_pc = 0;
   wave->state = WAVE_READY;
   fill_sgprs(wave, group);
@@ -154,9 +153,7 @@ static bool run_wave(Wave *wave) {
   float_control_set(wave->core, MXCSR_DEFAULT);
   if (!op) return false;
   wave->resume = op;
-  // Turns differ in length, or waves that spin would always stop at the same point of their loop.
-  wave->turn_seed = wave->turn_seed * 1664525 + 1013904223;
-  wave->turn = WAVE_TURN + (wave->turn_seed >> 16) % (WAVE_TURN / 2);
+  wave->turn = WAVE_TURN;
   return true;
 }
 

@@ -187,7 +187,9 @@ static void give_up(Worker *worker, Stall stall) {
 
 static void end_round(Worker *worker, Stall stall, bool polls) {
   count_stall(worker, stall != STALL_NONE);
-  bool deadlocked = stall_watch_update(&worker->watch, stall);
+  // Until it has tried to start more workgroups, a thread is not yet stuck.
+  bool deadlocked = stall_watch_update(
+      &worker->watch, worker->stalled_rounds > ROUNDS_BEFORE_ADMITTING ? stall : STALL_NONE);
   if (polls && worker->resident && admit_more(worker)) count_stall(worker, false);
   if (!worker->stalled_rounds) return;
   if (deadlocked || (worker->launch->faulted_group != NO_GROUP &&

@@ -97,6 +97,14 @@ static void (*const TRANSLATORS[])(Translator *) = {
     [ISA_ATOMIC] = translate_memory,
 };
 
+// An atomic whose result is unused often releases something, so a wave whose turn is mostly over
+// ends it there. Waves that back off from a counting lock would otherwise all stop while they hold
+// it.
+static const Op *offer_turn(Wave *wave, const Op *op) {
+  if (wave->turn < WAVE_TURN / 2) wave->turn = 0;
+  return op_next(wave, op);
+}
+
 static void translate_instruction(Translator *translator) {
   if (!code_decode(translator->code, translator->pc, &translator->instruction)) {
     emit(translator, unknown_instruction);
@@ -115,6 +123,12 @@ static void translate_instruction(Translator *translator) {
     translator->ended = true;
   }
   translator->pc += translator->instruction.size;
+  const IsaInstruction *instruction = &translator->instruction;
+  if (instruction->opcode->form == ISA_ATOMIC && instruction->dst.file == ISA_ABSENT &&
+      !translator->ended && !translator->indexed) {
+    emit(translator, offer_turn);
+    translate_fall_through(translator);
+  }
 }
 
 size_t translate_block(Translator *translator, MachineCode *code, uint64_t pc, Flavour flavour) {
@@ -125,11 +139,7 @@ size_t translate_block(Translator *translator, MachineCode *code, uint64_t pc, F
   while (!translator->ended) {
     // Register indexing is known only within a block, so one is not cut while that is on.
     size_t limit = translator->indexed ? BLOCK_OPS : BLOCK_OPS / 2;
-    // A wave can lose its turn only between blocks. One that backs off from a lock by undoing its
-    // update must be able to lose it just then.
-    bool yields = translator->instructions && !translator->indexed &&
-                  translator->instruction.opcode->form == ISA_ATOMIC;
-    if (translator->count < limit && !yields)
+    if (translator->count < limit)
       translate_instruction(translator);
     else
       translate_fall_through(translator);

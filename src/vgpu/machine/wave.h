@@ -82,7 +82,6 @@ typedef struct {
   Row *scratch;
   uint32_t lds_bytes, scratch_bytes;
   int32_t turn; // what is left of it
-  uint32_t turn_seed;
   WaveState state;
   const Op *resume;
   uint64_t poll_pc; // of the latest poll
