@@ -9,6 +9,13 @@ typedef struct {
   bool is_cuda_file;
 } Scenario;
 
+// AMD builds have each of CUDA's headers that the port has a counterpart of, and no other.
+static Constant has_header(const Token *header) {
+  g_autofree char *name = header_name(header);
+  const HeaderRow *row = *header->text == '<' ? table_header(name) : NULL;
+  return (Constant){row, row && !table_lacks_header(row)};
+}
+
 static Constant resolve(Evaluator *evaluator, const Token *name, bool defined) {
   const Scenario *scenario = evaluator->context;
   bool amd = scenario->compilation != REACH_NVIDIA, device = scenario->compilation == REACH_DEVICE;
@@ -25,6 +32,10 @@ static Constant resolve(Evaluator *evaluator, const Token *name, bool defined) {
     value = (Constant){!amd, 0};
   else if (!amd)
     return value;
+  else if (name->kind == TOKEN_HEADER)
+    value = has_header(name);
+  else if (token_in(name, "__linux__ __unix__"))
+    value = (Constant){true, 1};
   else if (token_in(name, "__CUDA_ARCH__ WAVEPORT_CUDA_ARCH"))
     value = (Constant){true, device ? AMD_CUDA_ARCH : 0};
   else if (token_in(name, "__CUDACC__ __NVCC__ WAVEPORT_CUDACC WAVEPORT_NVCC"))

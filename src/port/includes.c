@@ -113,7 +113,7 @@ static void check_outside(PortUnit *unit, const Token *header, const char *name)
 
 static void port_cuda_header(PortUnit *unit, const Token *header, const char *name,
                              const HeaderRow *row) {
-  bool missing = g_strcmp0(row->replacement, "!") == 0, live = port_is_live(unit, header);
+  bool missing = table_lacks_header(row), live = port_is_live(unit, header);
   if (live || !missing)
     port_record(unit, header, row->category, name, missing ? EFFORT_REWRITE : EFFORT_MECHANICAL);
   if (live && missing)
@@ -154,9 +154,28 @@ static void port_includes(PortUnit *unit) {
   }
 }
 
+// Whether CUDA is installed beside ROCm must not decide what an AMD build compiles.
+static void port_header_tests(PortUnit *unit) {
+  if (!strstr(unit->source->text, "__has_include")) return;
+  for (const Token *test = unit->source->tokens.begin; test < unit->source->tokens.end; test++) {
+    if (test[2].kind != TOKEN_HEADER || !token_is(test, "__has_include") || *test[2].text != '<' ||
+        !token_match(test + 1) || port_is_amd_only(unit, test))
+      continue;
+    g_autofree char *name = header_name(test + 2);
+    const HeaderRow *row = table_header(name);
+    if (!row || tree_resolve(unit->state->tree, unit->state->file, test + 2)) continue;
+    unit->state->needs_portable = true;
+    if (token_is(test - 2, "WAVEPORT_HIP")) continue;
+    edits_insert_before(unit->edits, test,
+                        table_lacks_header(row) ? "(!WAVEPORT_HIP && " : "(WAVEPORT_HIP || ");
+    edits_insert_after(unit->edits, token_match(test + 1), ")");
+  }
+}
+
 void pass_includes(PortUnit *unit) {
   const Source *source = unit->source;
   const UnitState *state = unit->state;
+  port_header_tests(unit);
   bool portable = state->needs_portable || source_kind(source->path) == SOURCE_CUDA;
   if (source->tokens.begin < source->tokens.end) {
     const char *top = insertion_point(source, first_content(source));

@@ -69,7 +69,7 @@ static void append_suspension(GString *out, const Tree *tree, bool resume) {
 static void append_replacement(GString *out, const Tree *tree, const HeaderRow *row,
                                const char *name, const char *up) {
   if (!row->replacement) return;
-  if (g_str_equal(row->replacement, "!")) {
+  if (table_lacks_header(row)) {
     g_autofree char *advice = g_strescape(row->advice, NULL), *header = g_strescape(name, NULL);
     g_string_append_printf(out, "#error \"TODO(waveport): <%s> has no HIP equivalent. %s\"\n",
                            header, advice);

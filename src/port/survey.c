@@ -117,7 +117,7 @@ static void survey_file(unsigned index, void *context) {
 }
 
 // NVIDIA builds map each HIP name back to one CUDA name. Where a tree uses two that share a HIP
-// name, such as cudaFree and cuMemFree, one is renamed and the other keeps its spelling.
+// name, such as cudaEventQuery and cuEventQuery, one is renamed and the other is kept.
 static void choose_spellings(Tree *tree) {
   for (int preferred = 1; preferred >= 0; preferred--) {
     for (unsigned i = 0; i < table_name_count(); i++) {

@@ -116,6 +116,8 @@ const HeaderRow *table_header(const char *name) {
   return best;
 }
 
+bool table_lacks_header(const HeaderRow *row) { return g_strcmp0(row->replacement, "!") == 0; }
+
 GStrv table_header_replacement(const HeaderRow *row, const char *name) {
   g_autoptr(GString) text = g_string_new(row->replacement);
   const char *star = strchr(row->pattern, '*');

@@ -44,6 +44,9 @@ const char *table_advice(const NameRow *row);
 
 const HeaderRow *table_header(const char *name);
 
+// Whether AMD has nothing in the header's place.
+bool table_lacks_header(const HeaderRow *row);
+
 // The words of the row's replacement, with `*` filled in from the header's name.
 GStrv table_header_replacement(const HeaderRow *row, const char *name);
 

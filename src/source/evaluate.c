@@ -82,6 +82,10 @@ static Constant named(Parser *parser, const Token *name) {
     parser->rest.begin = token_skip(after);
     return evaluator->resolve(evaluator, after + token_is(after, "("), true);
   }
+  if (token_is(name, "__has_include")) {
+    parser->rest.begin = token_skip(after);
+    return evaluator->resolve(evaluator, after + 1, true);
+  }
   if (accept(parser, "::")) return named(parser, parser->rest.begin++);
   if (token_is(name, "static_cast") && (angle = token_match_angle(after))) {
     parser->rest.begin = token_skip(angle + 1);

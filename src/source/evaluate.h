@@ -11,7 +11,8 @@ typedef struct {
 
 typedef struct Evaluator Evaluator;
 struct Evaluator {
-  // Gives the value of a name, or with `defined` set, of defined(name). It may call evaluate again.
+  // Gives the value of a name, or with `defined` set, of defined(name) or __has_include(name). It
+  // may call evaluate again.
   Constant (*resolve)(Evaluator *evaluator, const Token *name, bool defined);
   void *context;
   unsigned depth; // Starts at 0, and bounds recursion.

@@ -17,23 +17,6 @@ BlasStatus blas_begin(const char *call, const BlasHandle *handle, bool arguments
   return waveport_stand_in_begin(call, handle->stream) ? BLAS_SUCCESS : BLAS_EXECUTION_FAILED;
 }
 
-NumberType blas_number_type(int type) {
-  static const struct {
-    int now, before;
-    NumberType type;
-  } types[] = {{0, 151, NUMBER_F32}, {1, 152, NUMBER_F64},  {2, 150, NUMBER_F16},
-               {3, 160, NUMBER_I8},  {10, 162, NUMBER_I32}, {14, 168, NUMBER_BF16}};
-  for (size_t i = 0; i < sizeof types / sizeof *types; i++)
-    if (type == types[i].now || type == types[i].before) return types[i].type;
-  return NUMBER_OTHER;
-}
-
-void blas_touch_matrix(const char *call, const void *a, size_t element, int rows, int columns,
-                       int leading, bool writes) {
-  if (rows > 0 && columns > 0)
-    waveport_stand_in_touch(call, a, ((size_t)(columns - 1) * leading + rows) * element, writes);
-}
-
 void blas_touch_vector(const char *call, const void *x, size_t element, int count, int step,
                        bool writes) {
   blas_touch_matrix(call, x, element, 1, count, abs(step), writes);

@@ -23,7 +23,17 @@ typedef struct {
   int pointer_mode, math_mode, atomics_mode;
 } BlasHandle;
 
+typedef struct {
+  void *data;
+  NumberType type;
+  int rows, columns, leading;
+} BlasMatrix;
+
 #pragma GCC visibility push(hidden)
+
+// Returns a copy with no gaps between its columns for the caller to free, or NULL.
+double *blas_widen(const BlasMatrix *from);
+void blas_narrow(const BlasMatrix *to, const double *wide);
 
 BlasStatus blas_begin(const char *call, const BlasHandle *handle, bool arguments_are_valid);
 

@@ -21,48 +21,31 @@ typedef struct {
   bool by_pointers; // each `data` is an array of pointers to the matrices
 } Gemm;
 
-typedef struct {
-  void *data;
-  NumberType type;
-  int rows, columns, leading;
-} Operand;
-
-static Operand operand(const char *call, const Gemm *gemm, const Matrix *matrix, int batch,
-                       int operation, int rows, int columns) {
+static BlasMatrix operand(const char *call, const Gemm *gemm, const Matrix *matrix, int batch,
+                          int operation, int rows, int columns) {
   size_t element = number_size(matrix->type);
   if (gemm->by_pointers) blas_touch_vector(call, matrix->data, sizeof(void *), batch + 1, 1, false);
   void *data = gemm->by_pointers
                    ? ((void *const *)matrix->data)[batch]
                    : (char *)matrix->data + batch * matrix->stride * (ptrdiff_t)element;
   bool plain = operation == CblasNoTrans;
-  Operand found = {data, matrix->type, plain ? rows : columns, plain ? columns : rows,
-                   matrix->leading};
+  BlasMatrix found = {data, matrix->type, plain ? rows : columns, plain ? columns : rows,
+                      matrix->leading};
   blas_touch_matrix(call, data, element, found.rows, found.columns, found.leading,
                     matrix == &gemm->c);
   return found;
 }
 
-// The copy has no gaps between its columns.
-static double *widen(const Operand *from) {
-  double *wide = calloc((size_t)from->rows * from->columns + 1, sizeof *wide);
-  for (ptrdiff_t j = 0; wide && j < from->columns; j++)
-    for (ptrdiff_t i = 0; i < from->rows; i++)
-      wide[i + j * from->rows] = number_load(from->type, from->data, i + j * from->leading);
-  return wide;
-}
-
 static int at_least_one(int size) { return size ? size : 1; }
 
-static BlasStatus multiply_widened(const Gemm *g, double alpha, double beta, Operand a, Operand b,
-                                   Operand c) {
-  double *x = widen(&a), *y = widen(&b), *z = widen(&c);
+static BlasStatus multiply_widened(const Gemm *g, double alpha, double beta, BlasMatrix a,
+                                   BlasMatrix b, BlasMatrix c) {
+  double *x = blas_widen(&a), *y = blas_widen(&b), *z = blas_widen(&c);
   bool have_room = x && y && z;
   if (have_room)
     cblas_dgemm(CblasColMajor, g->a_operation, g->b_operation, g->m, g->n, g->k, alpha, x,
                 at_least_one(a.rows), y, at_least_one(b.rows), beta, z, g->m);
-  for (ptrdiff_t j = 0; have_room && j < g->n; j++)
-    for (ptrdiff_t i = 0; i < g->m; i++)
-      number_store(c.type, c.data, i + j * c.leading, z[i + j * g->m]);
+  if (have_room) blas_narrow(&c, z);
   free(x), free(y), free(z);
   return have_room ? BLAS_SUCCESS : BLAS_ALLOC_FAILED;
 }
@@ -93,9 +76,9 @@ static BlasStatus multiply(const char *call, const BlasHandle *handle, const Gem
   NumberType type =
       g->k && g->a.type == g->b.type && g->b.type == g->c.type ? g->c.type : NUMBER_OTHER;
   for (int batch = 0; batch < g->batches && !status; batch++) {
-    Operand a = operand(call, g, &g->a, batch, g->a_operation, g->m, g->k);
-    Operand b = operand(call, g, &g->b, batch, g->b_operation, g->k, g->n);
-    Operand c = operand(call, g, &g->c, batch, CblasNoTrans, g->m, g->n);
+    BlasMatrix a = operand(call, g, &g->a, batch, g->a_operation, g->m, g->k);
+    BlasMatrix b = operand(call, g, &g->b, batch, g->b_operation, g->k, g->n);
+    BlasMatrix c = operand(call, g, &g->c, batch, CblasNoTrans, g->m, g->n);
     if (type == NUMBER_F32)
       cblas_sgemm(CblasColMajor, g->a_operation, g->b_operation, g->m, g->n, g->k, alpha, a.data,
                   a.leading, b.data, b.leading, beta, c.data, c.leading);

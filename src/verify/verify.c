@@ -125,25 +125,50 @@ static Trial *run_port(Job *job, const Build *build, const Reference *reference,
                  error);
 }
 
+// Runs and judges the port once more with other options, into `report`.
+static VerdictKind judge_again(const Job *job, const VerifyOptions *options, const Build *build,
+                               const Reference *reference, Report *report) {
+  Verdict verdict = {.kind = job->verdict->kind};
+  Job again = {options, job->stage, report, &verdict, job->deadline};
+  g_autoptr(Trial) trial = run_port(&again, build, reference, NULL);
+  if (trial) judge_trial(&again, trial, reference);
+  g_free(verdict.evidence);
+  return verdict.kind;
+}
+
 // A wrong result is often no fault of the port, but of a program that counts on fresh memory being
 // zero, as it usually is on a GPU. A second run without the poison tells.
-static void look_for_reliance_on_zeros(Job *job, const Build *build, const Reference *reference) {
+static bool look_for_reliance_on_zeros(Job *job, const Build *build, const Reference *reference) {
   VerdictKind kind = job->verdict->kind;
-  if (job->options->skip_poison || kind < VERDICT_MISMATCH || kind > VERDICT_FAULT) return;
+  if (job->options->skip_poison || kind < VERDICT_MISMATCH || kind > VERDICT_FAULT) return false;
   VerifyOptions options = *job->options;
   options.skip_poison = true;
   g_autoptr(Report) unshown = report_new("verify");
-  Verdict verdict = {0};
-  Job again = {&options, job->stage, unshown, &verdict, job->deadline};
-  g_autoptr(Trial) trial = run_port(&again, build, reference, NULL);
-  if (!trial) return;
-  judge_trial(&again, trial, reference);
-  g_free(verdict.evidence);
-  if (verdict.kind >= VERDICT_MISMATCH) return;
+  if (judge_again(job, &options, build, reference, unshown) >= VERDICT_MISMATCH) return false;
   job_fail(job, kind, "unwritten-memory", job_place(job),
            "the program reads device memory that it never wrote: the failure goes away when fresh "
            "memory is zero, which neither CUDA nor HIP promises. Set it, or give --no-poison");
   job_add_evidence(job, " It does not fail when fresh device memory is zero.");
+  return true;
+}
+
+// Races and unwritten shared memory that one GPU forgives are the other usual cause, so all
+// checkers get a run, and their errors join the report.
+static void ask_checkers(Job *job, const Build *build, const Reference *reference) {
+  VerdictKind kind = job->verdict->kind;
+  bool were_asked = (job->options->checks & VGPU_CHECK_ALL) == VGPU_CHECK_ALL;
+  if (were_asked || (kind != VERDICT_MISMATCH && kind != VERDICT_FAILED)) return;
+  VerifyOptions options = *job->options;
+  options.checks = VGPU_CHECK_ALL;
+  g_autoptr(Report) checked = report_new("verify");
+  if (judge_again(job, &options, build, reference, checked) != VERDICT_FAULT) return;
+  for (unsigned i = 0; i < checked->findings->len; i++) {
+    const Finding *finding = checked->findings->pdata[i];
+    if (finding->severity == SEVERITY_ERROR)
+      report_add(job->report, SEVERITY_ERROR, finding->rule, finding->place, "%s", finding->message)
+          ->fix = g_strdup(finding->fix);
+  }
+  job_add_evidence(job, " A run with the checkers found errors that may be the cause.");
 }
 
 // A name with no equivalent stops the compiler wherever it is used. So if the port built and ran,
@@ -173,7 +198,7 @@ bool verify_path(const char *path, const VerifyOptions *options, Report *report,
   g_autoptr(Trial) trial = run_port(&job, &build, reference, error);
   if (!trial) return false;
   judge_trial(&job, trial, reference);
-  look_for_reliance_on_zeros(&job, &build, reference);
+  if (!look_for_reliance_on_zeros(&job, &build, reference)) ask_checkers(&job, &build, reference);
   excuse_unused_names(&job);
   return true;
 }

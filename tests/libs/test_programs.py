@@ -70,6 +70,9 @@ class ProgramTest(unittest.TestCase):
     def test_warps_that_wait_for_each_other(self):
         self.check("warp_roles")
 
+    def test_host_calls_whose_arguments_differ(self):
+        self.assertEqual(self.output("host_api", "-lhipblas", "-lhipblaslt").stdout, "done\n")
+
     def test_arrays_from_plain_c(self):
         sdk, program = rocm_path(), self.folder / "array_copies"
         source = self.folder / "hip/array_copies.c"

@@ -57,12 +57,14 @@ class Rewrite(FolderTest):
         self.assertEqual(self.findings("error", "warning"), [])
 
     def test_names_that_share_a_hip_name_map_back_to_their_own(self):
-        ported = self.port(
-            "#include <cuda.h>\nvoid f() { cudaFree(0); cuMemFree(0); cuInit(0); }\n"
-        )
-        self.assertIn("hipFree(0); cuMemFree(0); hipInit(0);", ported)
+        ported = self.port("void f() { cudaEventQuery(0); cuEventQuery(0); cuInit(0); }\n")
+        self.assertIn("hipEventQuery(0); cuEventQuery(0); hipInit(0);", ported)
         names = (self.out / "waveport/names.h").read_text()
-        for line in ["cuMemFree hipFree", "hipFree cudaFree", "hipInit cuInit"]:
+        for line in [
+            "cuEventQuery hipEventQuery",
+            "hipEventQuery cudaEventQuery",
+            "hipInit cuInit",
+        ]:
             self.assertIn(f"#define {line}\n", names)
 
     def test_pasted_names_are_followed_into_other_files(self):

@@ -26,7 +26,7 @@ class Table(FolderTest):
         names = [
             name
             for name, (kind, table) in read_rows().items()
-            if kind != "none" and (table.startswith("api_") or table == "runtime")
+            if kind != "none" and (table.startswith("api_") or table in ("runtime", "driver"))
         ]
         self.assertGreater(len(names), 4500)
         self.write("in/a.cu", "".join(f"#include <{h}>\n" for h in HEADERS.split()))

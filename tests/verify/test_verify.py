@@ -38,6 +38,21 @@ __device__ int warp_sum(int value) {
 }
 """
 
+RACE = """\
+__global__ void pass_on(int *out) {
+  __shared__ volatile int words[128];
+  words[threadIdx.x] = 1;
+  if (threadIdx.x == 0) *out = words[127];
+}
+
+int main() {
+  int *out;
+  cudaMallocManaged(&out, sizeof *out);
+  pass_on<<<1, 128>>>(out);
+  return cudaDeviceSynchronize() || *out != 1;
+}
+"""
+
 MAKEFILE = "sum: sum.cu\n\tnvcc -O2 -arch=sm_80 -o $@ $<\n"
 
 CMAKE = """\
@@ -117,6 +132,14 @@ class Files(VerifyTest):
         self.project("README", "")
         result = self.verify("my app/sum.cu", "--", "1", "dirty", status=1)
         self.assertIn("never wrote", finding(result, "unwritten-memory")["message"])
+
+    def test_the_checkers_look_for_the_cause_of_a_failure(self):
+        self.write("race.cu", RACE)
+        result = self.verify("race.cu", status=1)
+        self.assertEqual(result["verdict"], "failed")
+        cause = finding(result, "uninitialised")
+        self.assertEqual((cause["file"], cause["line"]), ("race.cu", 4))
+        self.assertIn(" race.cu:4,", cause["message"])
 
     def test_port_by_hipify_is_caught(self):
         case = CASES / "report_activemask_count.cu"

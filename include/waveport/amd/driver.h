@@ -1,6 +1,9 @@
 // Driver API calls that HIP lacks, or has only in an older form.
 #pragma once
 
+typedef unsigned cuuint32_t;
+typedef unsigned long cuuint64_t;
+
 // HIP has no execution affinity, so only empty parameters can be honoured.
 typedef struct {
   void *execAffinityParams;
@@ -20,21 +23,20 @@ inline hipError_t hipCtxCreate(hipCtx_t *context, const CUctxCreateParams *param
 #endif
 #pragma GCC diagnostic pop
 
-static inline hipError_t cuMemcpy(hipDeviceptr_t to, hipDeviceptr_t from, size_t size) {
-  return hipMemcpy(to, from, size, hipMemcpyDefault);
-}
-
-static inline hipError_t cuMemcpyAsync(hipDeviceptr_t to, hipDeviceptr_t from, size_t size,
-                                       hipStream_t stream) {
-  return hipMemcpyAsync(to, from, size, hipMemcpyDefault, stream);
-}
-
-static inline hipError_t cuMemcpyPeer(hipDeviceptr_t to, hipCtx_t to_context, hipDeviceptr_t from,
-                                      hipCtx_t from_context, size_t size) {
-  return (void)to_context, (void)from_context, cuMemcpy(to, from, size);
-}
-
 // AMD GPUs do not trade cache for shared memory.
 static inline hipError_t cuFuncSetCacheConfig(hipFunction_t function, hipFuncCache_t choice) {
   return (void)choice, function ? hipSuccess : hipErrorInvalidHandle;
+}
+
+// A kernel may always take all the shared memory that a block can have, and needs no opt-in.
+static inline hipError_t cuFuncSetAttribute(hipFunction_t function, hipFunction_attribute attribute,
+                                            int value) {
+  int device = 0, limit = 0;
+  if (!function) return hipErrorInvalidHandle;
+  if (attribute == HIP_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) return hipSuccess;
+  if (attribute != HIP_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return hipErrorInvalidValue;
+  hipError_t status = hipGetDevice(&device);
+  if (status == hipSuccess)
+    status = hipDeviceGetAttribute(&limit, hipDeviceAttributeMaxSharedMemoryPerBlock, device);
+  return status == hipSuccess && value > limit ? hipErrorInvalidValue : status;
 }

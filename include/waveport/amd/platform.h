@@ -29,6 +29,8 @@
 #endif
 
 #ifdef __HIP__
+#include <string.h>
+
 #define WAVEPORT_CUDACC 1
 #define WAVEPORT_NVCC 1
 // nvcc includes the runtime's header by itself, and projects test for its include guards.
@@ -38,4 +40,14 @@
 #ifdef __HIP_DEVICE_COMPILE__
 #define WAVEPORT_CUDA_ARCH (WAVEPORT_COMPUTE_CAPABILITY * 10)
 #endif
+
+// Error checks are often compiled for the device too, where no call that could fail exists.
+__device__ inline hipError_t hipGetLastError() { return hipSuccess; }
+__device__ inline hipError_t hipPeekAtLastError() { return hipSuccess; }
+__device__ inline const char *hipGetErrorString(hipError_t code) {
+  return code == hipSuccess ? "no error" : "unknown error";
+}
+__device__ inline const char *hipGetErrorName(hipError_t code) {
+  return code == hipSuccess ? "hipSuccess" : "hipErrorUnknown";
+}
 #endif

@@ -25,6 +25,8 @@
 #define atomicOr hip_atomicOr
 #define atomicXor hip_atomicXor
 #define atomicCAS hip_atomicCAS
+// Its structures have members named gridDim and blockDim, which must keep their names.
+#include <hip/hip_runtime_api.h>
 #define threadIdx hip_threadIdx
 #define blockIdx hip_blockIdx
 #define blockDim hip_blockDim

@@ -56,6 +56,80 @@ inline hipError_t hipGraphExecUpdate(hipGraphExec_t instance, hipGraph_t graph,
   return hipGraphExecUpdate(instance, graph, &info->errorNode, &info->result);
 }
 
+// CUDA 13 adds data to each edge of a graph. HIP has only plain edges, whose data is all zero.
+namespace waveport {
+inline bool are_plain(const hipGraphEdgeData *edges, size_t count) {
+  for (size_t i = 0; edges && i < count; i++)
+    if (edges[i].type || edges[i].from_port || edges[i].to_port) return false;
+  return true;
+}
+
+inline hipError_t with_plain_edges(hipError_t status, hipGraphEdgeData *edges,
+                                   const size_t *count) {
+  for (size_t i = 0; status == hipSuccess && edges && i < *count; i++) edges[i] = {};
+  return status;
+}
+} // namespace waveport
+
+#define WAVEPORT_EDGE_CHANGE(name)                                                                 \
+  inline hipError_t name(hipGraph_t graph, const hipGraphNode_t *from, const hipGraphNode_t *to,   \
+                         const hipGraphEdgeData *edges, size_t count) {                            \
+    return waveport::are_plain(edges, count) ? name(graph, from, to, count)                        \
+                                             : hipErrorNotSupported;                               \
+  }
+WAVEPORT_EDGE_CHANGE(hipGraphAddDependencies)
+WAVEPORT_EDGE_CHANGE(hipGraphRemoveDependencies)
+#undef WAVEPORT_EDGE_CHANGE
+
+#define WAVEPORT_EDGE_QUERY(name)                                                                  \
+  inline hipError_t name(hipGraphNode_t node, hipGraphNode_t *others, hipGraphEdgeData *edges,     \
+                         size_t *count) {                                                          \
+    return waveport::with_plain_edges(name(node, others, count), edges, count);                    \
+  }
+WAVEPORT_EDGE_QUERY(hipGraphNodeGetDependencies)
+WAVEPORT_EDGE_QUERY(hipGraphNodeGetDependentNodes)
+#undef WAVEPORT_EDGE_QUERY
+
+inline hipError_t hipGraphGetEdges(hipGraph_t graph, hipGraphNode_t *from, hipGraphNode_t *to,
+                                   hipGraphEdgeData *edges, size_t *count) {
+  return waveport::with_plain_edges(hipGraphGetEdges(graph, from, to, count), edges, count);
+}
+
+inline hipError_t hipGraphAddNode(hipGraphNode_t *node, hipGraph_t graph,
+                                  const hipGraphNode_t *after, const hipGraphEdgeData *edges,
+                                  size_t count, hipGraphNodeParams *parameters) {
+  if (!waveport::are_plain(edges, count)) return hipErrorNotSupported;
+  return hipGraphAddNode(node, graph, after, count, parameters);
+}
+
+inline hipError_t hipStreamUpdateCaptureDependencies(hipStream_t stream, hipGraphNode_t *after,
+                                                     const hipGraphEdgeData *edges, size_t count,
+                                                     unsigned flags = 0) {
+  if (!waveport::are_plain(edges, count)) return hipErrorNotSupported;
+  return hipStreamUpdateCaptureDependencies(stream, after, count, flags);
+}
+
+// The last argument is a count in CUDA 12. CUDA 13 puts the edges' data before it.
+inline hipError_t wp_hipStreamGetCaptureInfo(hipStream_t stream, hipStreamCaptureStatus *status,
+                                             unsigned long long *id = nullptr,
+                                             hipGraph_t *graph = nullptr,
+                                             const hipGraphNode_t **after = nullptr,
+                                             size_t *count = nullptr) {
+  return hipStreamGetCaptureInfo_v2(stream, status, id, graph, after, count);
+}
+
+inline hipError_t wp_hipStreamGetCaptureInfo(hipStream_t stream, hipStreamCaptureStatus *status,
+                                             unsigned long long *id, hipGraph_t *graph,
+                                             const hipGraphNode_t **after,
+                                             const hipGraphEdgeData **edges, size_t *count) {
+  if (edges) *edges = nullptr;
+  return wp_hipStreamGetCaptureInfo(stream, status, id, graph, after, count);
+}
+
+inline hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t *instance, hipGraph_t graph) {
+  return hipGraphInstantiateWithFlags(instance, graph, 0);
+}
+
 // CUDA 13 names a location where HIP takes a device's number.
 namespace waveport {
 inline int device_at(hipMemLocation location) {
@@ -110,6 +184,7 @@ template <class T> hipError_t wp_hipMallocHost(T **memory, size_t size, unsigned
 }
 
 #else
+#define wp_hipStreamGetCaptureInfo hipStreamGetCaptureInfo_v2
 #define wp_hipLaunchKernel hipLaunchKernel
 #define wp_hipLaunchCooperativeKernel hipLaunchCooperativeKernel
 #define wp_hipHostGetDevicePointer hipHostGetDevicePointer

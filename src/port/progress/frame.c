@@ -4,11 +4,14 @@
 #include "port/progress/frame.h"
 
 enum { MAX_ARGUMENTS = 32, MAX_ALIASES = 16, MAX_NESTING = 64, ANY_UNIFORM_VALUE = 7 };
+enum { MAX_SEARCHES = 256 }; // For the uses of templates, each of which reads the whole program.
 
 typedef struct {
   Assignment *first, **last;
   bool visited; // `variation` is known, or being worked out.
   Variation variation;
+  bool instantiated;  // For a template parameter, `values` are known.
+  Constant values[2]; // As instantiated_value gives them, without and with `any`.
 } Variable;
 
 static bool follows_type(const Token *name) {
@@ -76,6 +79,15 @@ static Variable *find_variable(Frame *frame, const Token *name) {
     }
   }
   return g_hash_table_lookup(frame->variables, name);
+}
+
+static Variable *need_variable(Frame *frame, const Token *name) {
+  Variable *variable = find_variable(frame, name);
+  if (!variable) {
+    variable = program_allocate(frame->program, sizeof *variable);
+    g_hash_table_insert(frame->variables, (void *)name, variable);
+  }
+  return variable;
 }
 
 void frame_free(Frame *frame) { g_clear_pointer(&frame->variables, g_hash_table_unref); }
@@ -213,6 +225,60 @@ static Variation variation_by_name(const Token *name) {
              : VARIES_NOT;
 }
 
+// Splits `<a, b>` as token_arguments does a bracket, and returns the part at `position`.
+static Span template_part(const Token *angle, unsigned position) {
+  const Token *close = token_is(angle, "<") ? token_match_angle(angle) : NULL, *begin = angle + 1;
+  for (const Token *token = begin; close && token <= close; token = token_skip(token)) {
+    if (token_is(token, "<") && token_match_angle(token)) token = token_match_angle(token);
+    if (token != close && !token_is(token, ",")) continue;
+    if (!position--) return (Span){begin, token};
+    begin = token + 1;
+  }
+  return (Span){0};
+}
+
+// The value that every use of the function gives its template parameter `name`. If they differ and
+// `any` is set, it is the one least likely to be a multiple of a wave's width.
+static Constant instantiated_value(Frame *frame, const Token *name, bool any) {
+  const Function *function = frame->function;
+  if (!token_is(function->first, "template")) return (Constant){0};
+  unsigned position = 0;
+  Span parameter;
+  while ((parameter = template_part(function->first + 1, position)).begin &&
+         !span_find_equal(parameter, name))
+    position++;
+  Constant chosen = {0};
+  Span rest = frame->call ? (Span){frame->call, frame->call + 1} : frame->program->source->tokens;
+  for (const Token *use; parameter.begin && (use = span_find_equal(rest, function->name));
+       rest.begin = use + 1) {
+    if (use == function->name) continue;
+    Frame user = {.program = frame->program,
+                  .function = function_at(frame->program->functions, use)};
+    Span argument = template_part(use + 1, position);
+    if (!argument.begin || !user.function) return (Constant){0};
+    Constant value = frame_evaluate(frame->call ? frame->caller : &user, argument);
+    frame_free(&user);
+    if (!value.known || (chosen.known && chosen.number != value.number && !any))
+      return (Constant){0};
+    if (!chosen.known ||
+        __builtin_ctzll(value.number | 1LL << 62) < __builtin_ctzll(chosen.number | 1LL << 62))
+      chosen = value;
+  }
+  return chosen;
+}
+
+// Each parameter is looked up once in a frame, since the model asks for every thread.
+static Constant template_value(Frame *frame, const Token *name, bool any) {
+  if (!span_find_equal((Span){frame->function->first, frame->function->name}, name))
+    return (Constant){0};
+  Variable *variable = need_variable(frame, name);
+  if (!variable->instantiated && frame->program->searches++ < MAX_SEARCHES) {
+    variable->instantiated = true;
+    for (int i = 0; i < 2; i++) variable->values[i] = instantiated_value(frame, name, i);
+  }
+  return variable->values[any];
+}
+
 static Variation name_variation(Frame *frame, const Token *name, unsigned depth);
 
 static Constant resolve(Evaluator *evaluator, const Token *name, bool defined) {
@@ -233,7 +299,8 @@ static Constant resolve(Evaluator *evaluator, const Token *name, bool defined) {
     result = evaluate(evaluator, value);
   } else if (!frame_assignments(outer.frame, name) &&
              !span_find_equal(token_inside(outer.frame->function->parameters), name)) {
-    result = port_evaluate(outer.frame->program->unit, (Span){name, name + 1});
+    result = template_value(outer.frame, name, threaded);
+    if (!result.known) result = port_evaluate(outer.frame->program->unit, (Span){name, name + 1});
   }
   model->frame = outer.frame;
   model->first_block = outer.first_block;
@@ -307,11 +374,7 @@ static Variation variation_within(Frame *frame, Span expression, unsigned depth)
 
 static Variation name_variation(Frame *frame, const Token *name, unsigned depth) {
   if (is_builtin(name)) return VARIES_BY_LANE;
-  Variable *variable = find_variable(frame, name);
-  if (!variable) {
-    variable = program_allocate(frame->program, sizeof *variable);
-    g_hash_table_insert(frame->variables, (void *)name, variable);
-  }
+  Variable *variable = need_variable(frame, name);
   if (variable->visited || declared_with(variable->first, "__shared__")) return variable->variation;
   variable->visited = true;
   Span argument = frame_argument(frame, name);

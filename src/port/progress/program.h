@@ -29,6 +29,7 @@ typedef struct {
   GHashTable *reported;       // The tokens that have a finding, so that none gets two.
   GHashTable *volatile_names; // Of parameters, members and globals that are volatile or atomic.
   bool may_spin;              // Whether loops and writes are worth looking at.
+  unsigned searches;          // How many template parameters have been looked up.
   GPtrArray *memory;
 } Program;
 

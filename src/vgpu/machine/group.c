@@ -157,6 +157,22 @@ static bool run_wave(Wave *wave) {
   return true;
 }
 
+// On hardware all waves leave a barrier together, and programs rely on it when they read a shared
+// value just after one. So each runs a few blocks before any runs far ahead. Returns false on a
+// fault.
+static bool leave_together(Group *group) {
+  enum { HEAD_START = 6 };
+  for (Wave *wave = group->waves; wave < group->waves + group->view.waves; wave++) {
+    const Op *op = wave->state == WAVE_READY ? wave->resume : NULL;
+    for (int left = HEAD_START; op && left && wave->turn > 0; left--, wave->turn--)
+      op = op->run(wave, op);
+    float_control_set(wave->core, MXCSR_DEFAULT);
+    if (op) wave->resume = op;
+    if (wave->state == WAVE_FAULTED) return false;
+  }
+  return true;
+}
+
 static void release_barrier(Group *group) {
   const MachineObserver *observer = group->kernel->dispatch->observer;
   if (observer && observer->release_barrier)
@@ -179,5 +195,6 @@ GroupOutcome group_run(Group *group) {
     if (preempted) return GROUP_PREEMPTED;
     if (!at_barrier) return GROUP_ENDED;
     release_barrier(group);
+    if (!leave_together(group)) return GROUP_FAULTED;
   }
 }
