@@ -59,8 +59,14 @@ def score(folder: Path) -> None:
             gains.append(speed_up(path))
             print(f"  {name}: {gains[-1]:.2f} times as fast")
     print(f"{folder}: {right} of {len(rows)} programs are judged rightly")
-    print(f"review over nvcc -c, in CPU time: median {statistics.median(ratios):.2f}, most {max(ratios):.2f}")
-    print(f"geometric-mean speed-up: {statistics.geometric_mean(gains):.2f}" if gains else "no GPU, so no speed-ups")
+    print(
+        f"review over nvcc -c, in CPU time: median {statistics.median(ratios):.2f}, most {max(ratios):.2f}"
+    )
+    print(
+        f"geometric-mean speed-up: {statistics.geometric_mean(gains):.2f}"
+        if gains
+        else "no GPU, so no speed-ups"
+    )
 
 
 if __name__ == "__main__":

@@ -215,8 +215,10 @@ double analysis_cycles(const Analysis *analysis) {
     if (kernel) cycles += kernel_cycles(kernel) * launch->repeats;
   }
   EACH(const Kernel, kernel, analysis->kernels) {
-    bool has_users = kernel->definition && code_mentions(analysis->code, kernel->definition->name)->len > 1;
-    if (kernel->launch ? analysis_kernel_of(analysis, kernel->launch) != kernel : has_users || analysis->launches->len == 0)
+    bool has_users =
+        kernel->definition && code_mentions(analysis->code, kernel->definition->name)->len > 1;
+    if (kernel->launch ? analysis_kernel_of(analysis, kernel->launch) != kernel
+                       : has_users || analysis->launches->len == 0)
       cycles += kernel_cycles(kernel);
   }
   return cycles;

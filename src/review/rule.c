@@ -137,7 +137,8 @@ const Variable *site_shared_array(const Code *code, const Site *site) {
   EACH_TOKEN(token, line) {
     const Variable *array = code_variable(code, token);
     if (!array || !span_find(array->type, "__shared__")) continue;
-    if (site->buffer ? site->buffer->name == array->name : !found || code_place(code, token).column <= site->place.column)
+    if (site->buffer ? site->buffer->name == array->name
+                     : !found || code_place(code, token).column <= site->place.column)
       found = array;
   }
   return found;
@@ -183,7 +184,8 @@ LoopLoad analysis_loop_load(const Analysis *analysis, Span loop) {
 
 // Works outwards from the launches: through the loops around each, then those around the calls of
 // its function, and so on.
-void analysis_each_launching_loop(Analysis *analysis, void (*visit)(Analysis *analysis, Span loop, LoopLoad load)) {
+void analysis_each_launching_loop(Analysis *analysis,
+                                  void (*visit)(Analysis *analysis, Span loop, LoopLoad load)) {
   enum { MAX_PLACES = 1024 };
   g_autoptr(GPtrArray) places = g_ptr_array_new();
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -192,11 +194,15 @@ void analysis_each_launching_loop(Analysis *analysis, void (*visit)(Analysis *an
     const Token *token = places->pdata[i];
     const Function *function = code_function_at(analysis->code, token);
     if (!function || token < function->body || function->kernel || function->device) continue;
-    for (Span loop = span_of(token); !span_is_empty(loop = loop_around(function_body(function), loop));) {
-      LoopLoad load = g_hash_table_add(seen, (void *)loop.begin) ? analysis_loop_load(analysis, loop) : (LoopLoad){0};
+    for (Span loop = span_of(token);
+         !span_is_empty(loop = loop_around(function_body(function), loop));) {
+      LoopLoad load = g_hash_table_add(seen, (void *)loop.begin)
+                          ? analysis_loop_load(analysis, loop)
+                          : (LoopLoad){0};
       if (load.launches > 0) visit(analysis, loop, load);
     }
     if (g_hash_table_add(seen, (void *)function))
-      g_ptr_array_extend(places, (GPtrArray *)code_mentions(analysis->code, function->name), NULL, NULL);
+      g_ptr_array_extend(places, (GPtrArray *)code_mentions(analysis->code, function->name), NULL,
+                         NULL);
   }
 }

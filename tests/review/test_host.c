@@ -16,8 +16,10 @@ static Code *load(const char *text) {
 static const char *describe(const HostLaunch *launch) {
   const Shape *shape = &launch->shape;
   return text_format("%ux%u%s %ux%u%s", shape->grid[0], shape->grid[1],
-                     shape->grid_is_assumed ? "?" : launch->grid_is_fixed ? "" : "~", shape->block[0],
-                     shape->block[1], shape->block_is_assumed ? "?" : "");
+                     shape->grid_is_assumed  ? "?"
+                     : launch->grid_is_fixed ? ""
+                                             : "~",
+                     shape->block[0], shape->block[1], shape->block_is_assumed ? "?" : "");
 }
 
 static void test_shapes(void) {
@@ -38,9 +40,11 @@ static void test_shapes(void) {
   };
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autoptr(Code) code = load(text_format(
-        "#define B 64\r\n#define UP(a, b) (((a) + (b) - 1) / (b))\n#define LOOP LOOP\nenum { E = 128 };\n"
+        "#define B 64\r\n#define UP(a, b) (((a) + (b) - 1) / (b))\n#define LOOP LOOP\nenum { E = "
+        "128 };\n"
         "struct Pair { char a; double b; };\nint up(int a, int b) { return (a + b - 1) / b; }\n"
-        "__global__ void k() {}\nint main(int argc, char **argv) { %s }", cases[i][0]));
+        "__global__ void k() {}\nint main(int argc, char **argv) { %s }",
+        cases[i][0]));
     g_autoptr(GPtrArray) launches = launches_find(code);
     g_assert_cmpuint(launches->len, ==, 1);
     g_assert_cmpstr(describe(launches->pdata[0]), ==, cases[i][1]);
@@ -49,7 +53,8 @@ static void test_shapes(void) {
 
 static void test_arguments(void) {
   g_autoptr(Code) code = load("__global__ void k(short *p, int n, float f, Options o) {}\n"
-                              "template <class T> T *make(int n) { T *d; cudaMalloc((void **)&d, n * sizeof(T)); return d; }\n"
+                              "template <class T> T *make(int n) { T *d; cudaMalloc((void **)&d, n "
+                              "* sizeof(T)); return d; }\n"
                               "void run(int n) { short *p = make<short>(n);\n"
                               "  for (int i = 0; i < 30; i += 3) k<<<1, 32>>>(p, n - 1, 2, o); }\n"
                               "int main() { run(500); }");
@@ -68,7 +73,9 @@ static void test_arguments(void) {
 static void test_elementwise_forms(void) {
   static const char *const cases[][2] = {
       {"int i = ID; if (i < n) a[i] = 0;", "a[i] = 0;"},
-      {"const size_t i = threadIdx.x + (size_t)blockDim.x * blockIdx.x; if (i >= n) { return; } a[i]++;", "a[i]++;"},
+      {"const size_t i = threadIdx.x + (size_t)blockDim.x * blockIdx.x; if (i >= n) { return; } "
+       "a[i]++;",
+       "a[i]++;"},
       {"int i = ID; a[i] = 1;", "a[i] = 1;"},
       {"for (int i = ID; i < n; i += gridDim.x * blockDim.x) { a[i] = 2; }", "a[i] = 2;"},
       {"int i = ID; if (i < n) a[i] = threadIdx.x;", NULL},
@@ -79,15 +86,20 @@ static void test_elementwise_forms(void) {
   };
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autoptr(Code) code = load(text_format("#define ID (blockIdx.x * blockDim.x + threadIdx.x)\n"
-                                            "__global__ void k(float *a, int n) { %s }", cases[i][0]));
+                                            "__global__ void k(float *a, int n) { %s }",
+                                            cases[i][0]));
     Elementwise form;
-    g_assert_cmpstr(elementwise_read(code, code->functions->pdata[0], &form) ? text_of(form.work) : NULL, ==, cases[i][1]);
+    g_assert_cmpstr(elementwise_read(code, code->functions->pdata[0], &form) ? text_of(form.work)
+                                                                             : NULL,
+                    ==, cases[i][1]);
   }
 }
 
 static void test_truncated_source(void) {
-  const char *text = "__global__ void k(float *a, int n = 3) { do if (a[0]) { n--; } else a[1]++; while (n); }\n"
-                     "int main() { dim3 g(2, sizeof(int)); for (int i = 0; i < 3; i++) k<<<g, (i ? 4 : 8)>>>(&x[0], 1); }";
+  const char *text =
+      "__global__ void k(float *a, int n = 3) { do if (a[0]) { n--; } else a[1]++; while (n); }\n"
+      "int main() { dim3 g(2, sizeof(int)); for (int i = 0; i < 3; i++) k<<<g, (i ? 4 : "
+      "8)>>>(&x[0], 1); }";
   for (size_t length = 0; length <= strlen(text); length++) {
     g_autoptr(Code) code = load(text_format("%.*s}", (int)length, text));
     g_autoptr(GPtrArray) launches = launches_find(code);

@@ -89,13 +89,17 @@ class RuleTest(FolderTest):
         result = report("review", "--fix", "-o", self.folder, path)
         self.check_expectations(path, result)
         self.assertEqual(outcomes(result), {"bank-conflict": "applied", "half-wave": "applied"})
-        self.assertEqual({fix["check"] for fix in result["fixes"]}, {"same output on the virtual GPU"})
+        self.assertEqual(
+            {fix["check"] for fix in result["fixes"]}, {"same output on the virtual GPU"}
+        )
         self.assertIn("tile[64][64 + 1]", (self.folder / "waves.hip").read_text())
 
     def test_cuda_is_ported_for_amd_and_keeps_its_lines(self):
         path = self.write("a.cu", "#define STEP 64\n" + STRIDED)
         first = report("review", "--arch", "gfx942", path)["findings"][0]
-        self.assertEqual((first["file"], first["line"], first["sectors_per_request"]), (str(path), 3, 64))
+        self.assertEqual(
+            (first["file"], first["line"], first["sectors_per_request"]), (str(path), 3, 64)
+        )
 
 
 class FixTest(FolderTest):
@@ -127,7 +131,15 @@ class FixTest(FolderTest):
 class CommandTest(FolderTest):
     @needs_nvcc
     def test_kernels_alone_with_a_block_and_a_macro(self):
-        result = report("review", "--block", "64x2", "-DSTEP=32", "--arch", "sm_80,sm_120", self.write("a.cu", STRIDED))
+        result = report(
+            "review",
+            "--block",
+            "64x2",
+            "-DSTEP=32",
+            "--arch",
+            "sm_80,sm_120",
+            self.write("a.cu", STRIDED),
+        )
         self.assertEqual([k["block"] for k in result["kernels"]], ["64x2x1", "64x2x1"])
         (finding,) = result["findings"]
         self.assertEqual(set(finding["arch"].split(", ")), {"sm_80", "sm_120"})

@@ -70,8 +70,8 @@ static Span find_initializer(const Targets *targets, Span element, Span loop, Sp
 }
 
 static const char *local_type(const Code *code, Span element) {
-  bool is_whole = !span_find_any((Span){element.end - 2, element.end}, ". ->") ||
-                  token_is(element.end - 1, "]");
+  bool is_whole =
+      span_match(element, "* #pointer", NULL) || span_match(element, "#pointer [ $index ]", NULL);
   return is_whole ? variable_type_text(code_variable(code, pointer_of(element))) : "auto";
 }
 

@@ -21,9 +21,9 @@ static bool redefine_constant(Change *change, const HostLaunch *launch, bool is_
   if (definition.end != definition.begin + 1 || definition.begin->kind != TOKEN_NUMBER)
     return false;
   const char *name = word_of(launch->block.begin);
-  if (span_is_empty(grid) || code_mentions(code, launch->grid.begin)->len != 2)
-    grid = launch->grid;
-  if (code_mentions(code, launch->block.begin)->len != 2 + span_count_name(grid, name)) return false;
+  if (span_is_empty(grid) || code_mentions(code, launch->grid.begin)->len != 2) grid = launch->grid;
+  if (code_mentions(code, launch->block.begin)->len != 2 + span_count_name(grid, name))
+    return false;
   Value blocks =
       value_with(code, grid, (Binding[]){{name, value_integer(GOOD_BLOCK_THREADS)}, {0}});
   int64_t threads = (int64_t)launch->shape.grid[0] * launch->shape.block[0];
@@ -93,7 +93,8 @@ bool fix_enlarge_blocks(const Analysis *analysis, const Fault *fault, Change *ch
   bool is_plain = kernel_uses_only_global_indices(analysis->code, function);
   Elementwise form;
   if (!is_plain && elementwise_read(analysis->code, function, &form) && !form.is_grid_stride)
-    change_replace(change, form.index->initializer, "(size_t)blockIdx.x * blockDim.x + threadIdx.x");
+    change_replace(change, form.index->initializer,
+                   "(size_t)blockIdx.x * blockDim.x + threadIdx.x");
   else if (!is_plain && !index_by_thread(analysis, kernel, change))
     return false;
   EACH(const HostLaunch, launch, launches)

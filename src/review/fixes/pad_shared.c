@@ -44,9 +44,10 @@ static bool pad_flat_array(const Analysis *analysis, const Kernel *kernel, const
   return true;
 }
 
-static bool pad_array(const Analysis *analysis, const Kernel *kernel, const Site *site, const Variable *array, Change *change) {
+static bool pad_array(const Analysis *analysis, const Kernel *kernel, const Site *site,
+                      const Variable *array, Change *change) {
   const Code *code = analysis->code;
-  
+
   if (span_is_empty(array->extents) || !is_always_subscripted(code, array, array->scope))
     return false;
   unsigned size = code_type_size(code, array->type);
@@ -65,9 +66,11 @@ static bool pad_array(const Analysis *analysis, const Kernel *kernel, const Site
 bool fix_pad_shared(const Analysis *analysis, const Fault *fault, Change *change) {
   g_autoptr(GHashTable) padded = g_hash_table_new(NULL, NULL);
   EACH_SITE(site, fault->kernel) {
-    if (!site_is_access(site, IN_SHARED) || site->units < 3 * site->needed || site->units == 0) continue;
+    if (!site_is_access(site, IN_SHARED) || site->units < 3 * site->needed || site->units == 0)
+      continue;
     const Variable *array = site_shared_array(analysis->code, site);
-    if (array && g_hash_table_add(padded, (void *)array) && !pad_array(analysis, fault->kernel, site, array, change))
+    if (array && g_hash_table_add(padded, (void *)array) &&
+        !pad_array(analysis, fault->kernel, site, array, change))
       return false;
   }
   return g_hash_table_size(padded) > 0;

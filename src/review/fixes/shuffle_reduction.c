@@ -69,27 +69,37 @@ static bool share_serial_sum(const Analysis *analysis, const Fault *fault, Chang
   Span statement = span_is_empty(update) ? update : loop_around(body, update);
   CountedLoop loop;
   Match sum, guard;
-  if (span_is_empty(statement) || !counted_loop_read(statement, &loop) || span_is_empty(loop.type) || !span_is_empty(loop.step) ||
+  if (span_is_empty(statement) || !counted_loop_read(statement, &loop) ||
+      span_is_empty(loop.type) || !span_is_empty(loop.step) ||
       !span_match(statement_inside(loop.body), "#sum += #array [ #k ] ;", &sum))
     return false;
-  Span block = statement_around(body, statement), branch = statement_around(body, block), around = statement_around(body, branch);
+  Span block = statement_around(body, statement), branch = statement_around(body, block),
+       around = statement_around(body, branch);
   const Variable *total = code_variable(code, match_get(&sum, "sum").begin);
   if (!total || !span_match(branch, "if ( $test ) @then", &guard) || around.begin != body.begin ||
-      span_find_any((Span){body.begin, branch.begin}, "return") || span_find((Span){block.begin, statement.begin}, "[") ||
-      !code_is_uniform(code, kernel->definition, loop.bound) || !code_is_uniform(code, kernel->definition, loop.first) ||
-      kernel->shape.block[0] < 32 || !change_needs_block(change, analysis, kernel))
+      span_find_any((Span){body.begin, branch.begin}, "return") ||
+      span_find((Span){block.begin, statement.begin}, "[") ||
+      !code_is_uniform(code, kernel->definition, loop.bound) ||
+      !code_is_uniform(code, kernel->definition, loop.first) || kernel->shape.block[0] < 32 ||
+      !change_needs_block(change, analysis, kernel))
     return false;
-  const char *name = change_fresh_name(change, body, text_format("%s_of_warp", total->name)), *k = word_of(loop.counter);
-  change_assume(change, "`%s` may be summed in another order, which changes its rounding", total->name);
+  const char *name = change_fresh_name(change, body, text_format("%s_of_warp", total->name)),
+             *k = word_of(loop.counter);
+  change_assume(change, "`%s` may be summed in another order, which changes its rounding",
+                total->name);
   change_before(change, branch.begin,
-                text_format("%s %s = 0;\nif (threadIdx.x < 32) {\n\tfor (%s %s = %s + threadIdx.x; %s; %s += 32) %s += %s[%s];\n"
+                text_format("%s %s = 0;\nif (threadIdx.x < 32) {\n\tfor (%s %s = %s + threadIdx.x; "
+                            "%s; %s += 32) %s += %s[%s];\n"
                             "\tfor (int step = 16; step > 0; step /= 2) %s += %s;\n}",
-                            variable_type_text(total), name, text_of(loop.type), k, operand_of(loop.first),
-                            text_of((Span){loop.first.end + 1, loop.bound.end}), k, name, text_of(match_get(&sum, "array")), k, name,
+                            variable_type_text(total), name, text_of(loop.type), k,
+                            operand_of(loop.first),
+                            text_of((Span){loop.first.end + 1, loop.bound.end}), k, name,
+                            text_of(match_get(&sum, "array")), k, name,
                             change_shuffle(change, "xor", name, "step")));
   change_replace(change, statement_with_pragmas(statement), "%s += %s;", total->name, name);
   Binding second[] = {{"threadIdx", value_dimensions(32, 0, 0)}, {0}};
-  return token_equal(match_get(&sum, "k").begin, loop.counter) && !token_is(loop.bound.begin - 1, "!=") &&
+  return token_equal(match_get(&sum, "k").begin, loop.counter) &&
+         !token_is(loop.bound.begin - 1, "!=") &&
          value_is(value_with(code, match_get(&guard, "test"), second), 0);
 }
 

@@ -12,7 +12,7 @@ typedef struct {
   ElementUse use;
   unsigned size;
   const char *start; // The address of the thread's first element.
-  const char *run; // The array that holds the thread's elements.
+  const char *run;   // The array that holds the thread's elements.
 } Stream;
 
 static unsigned element_size(const Kernel *kernel, const Variable *pointer) {
@@ -41,23 +41,32 @@ static unsigned find_streams(const Code *code, const Kernel *kernel, const Eleme
 }
 
 // The subscript for the element `first`, without the variables that the work declares.
-static const char *subscript_text(const Code *code, const Elementwise *form, Span subscript, const char *first) {
+static const char *subscript_text(const Code *code, const Elementwise *form, Span subscript,
+                                  const char *first) {
   g_autoptr(Change) copy = change_new(code);
   EACH_TOKEN(token, subscript) {
     const Variable *variable = code_variable(code, token);
     if (variable == form->index)
       change_replace(copy, span_of(token), "%s", first);
-    else if (variable && span_holds(form->work, variable->token) && variable->initializer.end <= subscript.begin)
-      change_replace(copy, span_of(token), "(%s)", subscript_text(code, form, variable->initializer, first));
+    else if (variable && span_holds(form->work, variable->token) &&
+             variable->initializer.end <= subscript.begin)
+      change_replace(copy, span_of(token), "(%s)",
+                     subscript_text(code, form, variable->initializer, first));
   }
   return change_text(copy, subscript);
 }
 
-static const char *start_text(const Code *code, const Elementwise *form, const Stream *stream, const char *first) {
+static const char *start_text(const Code *code, const Elementwise *form, const Stream *stream,
+                              const char *first) {
   const char *name = stream->pointer->name;
   if (form->has_rows)
-    return text_format("&%s[%s]", name, subscript_text(code, form, token_inside(elementwise_first_use(code, form, stream->pointer) + 1), first));
-  return text_format("&%s[%s%s]", name, first, stream->use.scale > 1 ? text_format(" * %u", stream->use.scale) : "");
+    return text_format(
+        "&%s[%s]", name,
+        subscript_text(code, form,
+                       token_inside(elementwise_first_use(code, form, stream->pointer) + 1),
+                       first));
+  return text_format("&%s[%s%s]", name, first,
+                     stream->use.scale > 1 ? text_format(" * %u", stream->use.scale) : "");
 }
 
 static const char *copy_lines(const Stream *stream, unsigned length, bool is_store) {
@@ -110,8 +119,7 @@ static const char *widened_work(Change *change, const Function *function, const 
                         stream->use.is_overwritten ? "" : copy_lines(stream, length, false));
     if (stream->use.is_written)
       stores = text_format("%s%s", stores, copy_lines(stream, length, true));
-    addresses =
-        text_format("%s%s(size_t)%s", addresses, *addresses ? " | " : "", stream->start);
+    addresses = text_format("%s%s(size_t)%s", addresses, *addresses ? " | " : "", stream->start);
   }
   const char *wide = text_format(
       "%s#pragma unroll\nfor (int %s = 0; %s < %u; %s++) {\n%s\n}\n%.*s", loads, k, k, length, k,
@@ -141,7 +149,8 @@ static bool shrink_grids(const Analysis *analysis, const Kernel *kernel, const E
     const char *grid = extent_text(analysis->code, launch->grid, 0);
     grid = text_format("(%s + %u) / %u", grid, length - 1, length);
     if (value_of(analysis->code, launch->grid).kind != VALUE_INTEGER)
-      grid = text_format("dim3(%s, %s, %s)", grid, extent_text(analysis->code, launch->grid, 1), extent_text(analysis->code, launch->grid, 2));
+      grid = text_format("dim3(%s, %s, %s)", grid, extent_text(analysis->code, launch->grid, 1),
+                         extent_text(analysis->code, launch->grid, 2));
     change_replace(change, launch->grid, "%s", grid);
   }
   return true;
@@ -152,7 +161,9 @@ bool fix_widen_accesses(const Analysis *analysis, const Fault *fault, Change *ch
   const Function *function = kernel->definition;
   Elementwise form;
   Stream streams[MAX_STREAMS];
-  if (!elementwise_read(analysis->code, function, &form) && !elementwise_read_rows(analysis->code, function, &form)) return false;
+  if (!elementwise_read(analysis->code, function, &form) &&
+      !elementwise_read_rows(analysis->code, function, &form))
+    return false;
   unsigned count = find_streams(analysis->code, kernel, &form, streams), length = WIDEST;
   bool writes = false;
   for (unsigned i = 0; i < count; i++) {

@@ -119,7 +119,8 @@ static void index_source(Code *code, const Source *source) {
     const Macro *macro = &g_array_index(source->macros, Macro, i);
     index_add(code->macros, macro->name, macro, NULL);
   }
-  EACH_TOKEN(token, source->tokens) if (token->kind == TOKEN_NAME) index_add(code->mentions, token, token, NULL);
+  EACH_TOKEN(token, source->tokens)
+  if (token->kind == TOKEN_NAME) index_add(code->mentions, token, token, NULL);
   read_variables(code, source, functions);
 }
 
@@ -177,7 +178,10 @@ Code *code_load(const char *path, const char *const *flags, GError **error) {
                  g_ptr_array_new(),
                  source_kind(path) == SOURCE_HIP ? DIALECT_HIP : DIALECT_CUDA,
                  g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-                 index_new(), index_new(), index_new(), index_new()};
+                 index_new(),
+                 index_new(),
+                 index_new(),
+                 index_new()};
   g_ptr_array_add(code->sources, first);
   g_autoptr(GPtrArray) folders = flag_values(flags, "-I");
   for (unsigned i = 0; i < code->sources->len; i++) {
@@ -239,7 +243,9 @@ const GPtrArray *code_macros_named(const Code *code, const Token *name) {
   return index_get(code->macros, name);
 }
 
-const GPtrArray *code_mentions(const Code *code, const Token *name) { return index_get(code->mentions, name); }
+const GPtrArray *code_mentions(const Code *code, const Token *name) {
+  return index_get(code->mentions, name);
+}
 
 const Variable *code_variable(const Code *code, const Token *name) {
   const Variable *found = NULL;

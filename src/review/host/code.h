@@ -23,7 +23,7 @@ typedef struct {
   GPtrArray *sources;   // Source. The file itself is first, and every path is absolute.
   GPtrArray *functions; // Function
   Dialect dialect;
-  GPtrArray *function_lists;                        // The rest is private.
+  GPtrArray *function_lists;                                   // The rest is private.
   GHashTable *macros, *variables, *functions_named, *mentions; // Each maps a name to a GPtrArray.
 } Code;
 

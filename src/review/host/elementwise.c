@@ -22,7 +22,8 @@ static bool is_thread_builtin(const Token *token, const void *data) {
 static bool depends_on_thread(const Reader *reader, Span span, const Variable *except, int depth) {
   EACH_TOKEN(token, span) {
     const Variable *variable = code_variable(reader->code, token);
-    if (variable && variable != except && span_holds(function_body(reader->kernel), variable->token) &&
+    if (variable && variable != except &&
+        span_holds(function_body(reader->kernel), variable->token) &&
         variable->initializer.end <= span.begin &&
         (depth == MAX_DEPTH || depends_on_thread(reader, variable->initializer, NULL, depth + 1)))
       return true;
@@ -35,9 +36,11 @@ static bool read_test(const Reader *reader, Span test, bool leaves, Elementwise 
   Match match;
   test = span_unwrap(test);
   if (span_match(test, leaves ? "$a || $b" : "$a && $b", &match))
-    return read_test(reader, match_get(&match, "a"), leaves, form) && read_test(reader, match_get(&match, "b"), leaves, form);
+    return read_test(reader, match_get(&match, "a"), leaves, form) &&
+           read_test(reader, match_get(&match, "b"), leaves, form);
   if (!depends_on_thread(reader, test, NULL, 0)) {
-    form->constants = text_format(leaves ? "%sif (%s) return;\n" : "%sif (!(%s)) return;\n", form->constants, text_of(test));
+    form->constants = text_format(leaves ? "%sif (%s) return;\n" : "%sif (!(%s)) return;\n",
+                                  form->constants, text_of(test));
     return reader->allows_rows;
   }
   if (form->index || !(span_match(test, leaves ? "#i >= $bound" : "#i < $bound", &match) ||
@@ -55,41 +58,51 @@ static bool read_guard(const Reader *reader, Span rest) {
   Span first = statement_at(rest.begin);
   Elementwise form = {.constants = reader->form->constants};
   if (first.end == rest.end && counted_loop_read(first, &loop) && !loop.is_inclusive &&
-      code_is_global_index(reader->code, loop.first) && code_is_grid_stride(reader->code, loop.step)) {
-    *reader->form = (Elementwise){code_variable(reader->code, loop.counter), loop.bound, statement_inside(loop.body),
-                                  form.constants, .is_grid_stride = true};
+      code_is_global_index(reader->code, loop.first) &&
+      code_is_grid_stride(reader->code, loop.step)) {
+    *reader->form =
+        (Elementwise){code_variable(reader->code, loop.counter), loop.bound,
+                      statement_inside(loop.body), form.constants, .is_grid_stride = true};
     return reader->form->index;
   }
   if (!span_match(first, "if ( $test ) @then", &match)) return false;
   Span then = statement_inside(match_get(&match, "then"));
   bool leaves = span_match(then, "return ;", NULL);
   form.work = leaves ? (Span){first.end, rest.end} : then;
-  if ((!leaves && first.end != rest.end) || !read_test(reader, match_get(&match, "test"), leaves, &form)) return false;
+  if ((!leaves && first.end != rest.end) ||
+      !read_test(reader, match_get(&match, "test"), leaves, &form))
+    return false;
   *reader->form = form;
   return true;
 }
 
 // Returns false if the statement is no declaration, or loads something for the thread.
-static bool read_declaration(const Reader *reader, Span statement, Span rest, Elementwise *unguarded) {
+static bool read_declaration(const Reader *reader, Span statement, Span rest,
+                             Elementwise *unguarded) {
   bool declares = false;
   const Variable *index = NULL;
   Elementwise *form = reader->form;
   EACH_TOKEN(token, statement) {
     const Variable *variable = code_variable(reader->code, token);
-    if (!variable || variable->token != token || variable->statement.begin != statement.begin) continue;
+    if (!variable || variable->token != token || variable->statement.begin != statement.begin)
+      continue;
     declares = true;
     if (code_is_global_index(reader->code, variable->initializer)) index = variable;
     if (depends_on_thread(reader, variable->initializer, NULL, 0)) {
-      if (span_find(variable->initializer, "[") || !span_is_pure(variable->initializer)) return false;
+      if (span_find(variable->initializer, "[") || !span_is_pure(variable->initializer))
+        return false;
     } else if (variable->is_alone) {
       form->constants = text_format("%s%s\n", form->constants, text_of(statement));
     } else if (variable->is_pointer || span_is_empty(variable->initializer)) {
       return false;
     } else {
-      form->constants = text_format("%s%s %s;\n", form->constants, text_of(variable->type), text_of((Span){token, variable->initializer.end}));
+      form->constants = text_format("%s%s %s;\n", form->constants, text_of(variable->type),
+                                    text_of((Span){token, variable->initializer.end}));
     }
   }
-  if (index) *unguarded = (Elementwise){index, .work = {statement.end, rest.end}, .constants = form->constants};
+  if (index)
+    *unguarded =
+        (Elementwise){index, .work = {statement.end, rest.end}, .constants = form->constants};
   return declares;
 }
 
@@ -104,9 +117,12 @@ static bool read_kernel(const Reader *reader) {
     form->work.begin = statement.end;
   }
   if (!form->index) *form = unguarded;
-  return form->index && !span_find_any(form->bound, "&& ||") && code_is_uniform(reader->code, reader->kernel, form->bound) &&
-         !code_reaches(reader->code, form->bound, BUILTINS) && !span_find_any(form->work, "return goto continue") &&
-         !(form->is_grid_stride && span_find(form->work, "break")) && !span_changes(form->work, form->index->name) &&
+  return form->index && !span_find_any(form->bound, "&& ||") &&
+         code_is_uniform(reader->code, reader->kernel, form->bound) &&
+         !code_reaches(reader->code, form->bound, BUILTINS) &&
+         !span_find_any(form->work, "return goto continue") &&
+         !(form->is_grid_stride && span_find(form->work, "break")) &&
+         !span_changes(form->work, form->index->name) &&
          !depends_on_thread(reader, form->work, form->index, 0);
 }
 
@@ -128,13 +144,16 @@ bool elementwise_is_covered(const Code *code, const Elementwise *form, const Hos
     bindings[i] = (Binding){parameter ? parameter->name : "", value_of(code, launch->arguments[i])};
   }
   Value bound = value_with(code, form->bound, bindings);
-  return launch->grid_is_fixed && launch->block_is_fixed && bound.kind == VALUE_INTEGER && bound.certainty == CERTAIN &&
+  return launch->grid_is_fixed && launch->block_is_fixed && bound.kind == VALUE_INTEGER &&
+         bound.certainty == CERTAIN &&
          (double)bound.parts[0] <= (double)launch->shape.grid[0] * launch->shape.block[0];
 }
 
 // The subscript at element i. With rows, `probe` picks made-up values for everything else.
-static Value subscript_at(const Code *code, const Elementwise *form, const Token *use, int64_t i, int64_t probe) {
-  Binding bindings[LAUNCH_MAX_ARGUMENTS + 5] = {{form->index->name, value_integer(i)}}, *next = bindings + 1;
+static Value subscript_at(const Code *code, const Elementwise *form, const Token *use, int64_t i,
+                          int64_t probe) {
+  Binding bindings[LAUNCH_MAX_ARGUMENTS + 5] = {{form->index->name, value_integer(i)}},
+                                          *next = bindings + 1;
   const Function *kernel = code_function_at(code, use);
   if (form->has_rows) {
     *next++ = (Binding){"threadIdx", value_dimensions(0, 3 + probe, 1)};
@@ -142,30 +161,40 @@ static Value subscript_at(const Code *code, const Elementwise *form, const Token
     *next++ = (Binding){"blockDim", value_dimensions(32, 8, 2)};
     for (unsigned k = 0; k < MIN(function_parameter_count(kernel), LAUNCH_MAX_ARGUMENTS); k++) {
       const Variable *parameter = code_parameter(code, kernel, k);
-      if (parameter && !parameter->is_pointer) *next++ = (Binding){parameter->name, value_integer(101 + 37 * k + 1000 * probe)};
+      if (parameter && !parameter->is_pointer)
+        *next++ = (Binding){parameter->name, value_integer(101 + 37 * k + 1000 * probe)};
     }
   }
   return value_with(code, token_inside(use + 1), bindings);
 }
 
-const Token *elementwise_first_use(const Code *code, const Elementwise *form, const Variable *pointer) {
+const Token *elementwise_first_use(const Code *code, const Elementwise *form,
+                                   const Variable *pointer) {
   EACH_TOKEN(token, form->work) if (code_variable(code, token) == pointer) return token;
   return NULL;
 }
 
-static int64_t offset_at(const Code *code, const Elementwise *form, const Token *use, int64_t probe) {
+static int64_t offset_at(const Code *code, const Elementwise *form, const Token *use,
+                         int64_t probe) {
   const Token *first = elementwise_first_use(code, form, code_variable(code, use));
-  return subscript_at(code, form, use, 0, probe).parts[0] - (form->has_rows ? subscript_at(code, form, first, 0, probe).parts[0] : 0);
+  return subscript_at(code, form, use, 0, probe).parts[0] -
+         (form->has_rows ? subscript_at(code, form, first, 0, probe).parts[0] : 0);
 }
 
-int64_t elementwise_offset(const Code *code, const Elementwise *form, const Token *use) { return offset_at(code, form, use, 0); }
+int64_t elementwise_offset(const Code *code, const Elementwise *form, const Token *use) {
+  return offset_at(code, form, use, 0);
+}
 
 static unsigned scale_of(const Code *code, const Elementwise *form, const Token *use) {
-  if (!token_is(use + 1, "[") || is_addressed(use) || span_find_any(token_inside(use + 1), "? min max")) return 0;
-  int64_t start = subscript_at(code, form, use, 0, 1).parts[0], offset = offset_at(code, form, use, 0);
+  if (!token_is(use + 1, "[") || is_addressed(use) ||
+      span_find_any(token_inside(use + 1), "? min max"))
+    return 0;
+  int64_t start = subscript_at(code, form, use, 0, 1).parts[0],
+          offset = offset_at(code, form, use, 0);
   int64_t scale = subscript_at(code, form, use, 1, 1).parts[0] - start;
   const int64_t far = 1000000007;
-  bool is_affine = offset >= 0 && offset < scale && scale <= MAX_SCALE && offset == offset_at(code, form, use, 1) &&
+  bool is_affine = offset >= 0 && offset < scale && scale <= MAX_SCALE &&
+                   offset == offset_at(code, form, use, 1) &&
                    value_is(subscript_at(code, form, use, far, 1), scale * far + start);
   return is_affine ? scale : 0;
 }

@@ -32,6 +32,7 @@ typedef struct {
 } ElementUse;
 
 ElementUse elementwise_use(const Code *code, const Elementwise *form, const Variable *pointer);
-const Token *elementwise_first_use(const Code *code, const Elementwise *form, const Variable *pointer);
+const Token *elementwise_first_use(const Code *code, const Elementwise *form,
+                                   const Variable *pointer);
 // The c of one such use.
 int64_t elementwise_offset(const Code *code, const Elementwise *form, const Token *use);

@@ -85,7 +85,8 @@ bool kernel_is_independent(const Code *code, const Function *kernel) {
 }
 
 bool code_is_uniform(const Code *code, const Function *kernel, Span expression) {
-    if (!span_is_pure(expression) || code_reaches(code, expression, "threadIdx blockIdx")) return false;
+  if (!span_is_pure(expression) || code_reaches(code, expression, "threadIdx blockIdx"))
+    return false;
   EACH_TOKEN(token, expression) {
     const Variable *variable = code_variable(code, token);
     if (!variable) continue;
@@ -131,7 +132,9 @@ static int64_t launched_width(const Code *code, const Token *token) {
   int64_t width = 0;
   if (!kernel) return 0;
   EACH(const Token, name, code_mentions(code, kernel->name)) {
-    const Token *open = token_is(name + 1, "<") && token_match_angle(name + 1) ? token_match_angle(name + 1) + 1 : name + 1;
+    const Token *open = token_is(name + 1, "<") && token_match_angle(name + 1)
+                            ? token_match_angle(name + 1) + 1
+                            : name + 1;
     Span configuration[2];
     if (name == kernel->name) continue;
     if (open->kind != TOKEN_LAUNCH_OPEN || token_arguments(open, configuration, 2) < 2) return 0;
@@ -143,11 +146,13 @@ static int64_t launched_width(const Code *code, const Token *token) {
 }
 
 bool code_is_global_index(const Code *code, Span expression) {
-  return !span_is_empty(expression) && matching_axis(code, expression, false, launched_width(code, expression.begin)) == 0;
+  return !span_is_empty(expression) &&
+         matching_axis(code, expression, false, launched_width(code, expression.begin)) == 0;
 }
 
 bool code_is_grid_stride(const Code *code, Span expression) {
-  return !span_is_empty(expression) && matching_axis(code, expression, true, launched_width(code, expression.begin)) == 0;
+  return !span_is_empty(expression) &&
+         matching_axis(code, expression, true, launched_width(code, expression.begin)) == 0;
 }
 
 const Variable *code_split_index(const Code *code, const Function *kernel, Span *divisor) {

@@ -84,7 +84,8 @@ const Token *code_struct(const Code *code, const Token *name) {
 static Span alias_of(const Code *code, const Token *name) {
   EACH(const Macro, macro, code_macros_named(code, name)) return macro->body;
   EACH(const Token, token, code_mentions(code, name)) {
-    if (token_is(token - 1, "using") && token_is(token + 1, "=")) return (Span){token + 2, statement_at(token).end - 1};
+    if (token_is(token - 1, "using") && token_is(token + 1, "="))
+      return (Span){token + 2, statement_at(token).end - 1};
     const Token *first = token_is(token + 1, ";") ? token_statement_begin(token) : token;
     if (token_is(first, "typedef")) return (Span){first + 1, token};
   }
@@ -208,7 +209,8 @@ static Value initial_value(Search *search, const Frame *frame, const Variable *v
 }
 
 // What the variable holds after the mention at `token`, given that it held `value` before.
-static Value after_mention(Search *search, const Frame *frame, const Token *token, const Token *use, bool repeats, Value value) {
+static Value after_mention(Search *search, const Frame *frame, const Token *token, const Token *use,
+                           bool repeats, Value value) {
   const Token *call = token_parent(token), *equals = postfix_end(token);
   while (call && token_in(call - 1, "> (") && token_parent(call) && !token_in(call - 1, ALLOCATORS))
     call = token_parent(call);
@@ -228,7 +230,8 @@ static Value after_mention(Search *search, const Frame *frame, const Token *toke
   if (token < use && end > use && !repeats) return value;
   if (!token_is(equals, "=") || token > use || end > use) return no_surer_than(value, ASSUMED);
 
-    if (value.certainty == ASSUMED && value.kind == VALUE_INTEGER && span_count_name((Span){equals, end}, word_of(token)))
+  if (value.certainty == ASSUMED && value.kind == VALUE_INTEGER &&
+      span_count_name((Span){equals, end}, word_of(token)))
     return value;
   Value assigned = read_span(search, frame, (Span){equals + 1, end});
   const Token *block = token_parent(token);
@@ -254,10 +257,11 @@ static Value variable_value(Search *search, const Frame *frame, const Variable *
          !span_is_empty(loop = loop_around(body, loop)) && loop.begin >= reach.begin;)
       reach.end = loop.end;
     EACH(const Token, token, code_mentions(search->code, use))
-    if (span_holds(reach, token) && token != variable->token && code_variable(search->code, token) == variable)
+    if (span_holds(reach, token) && token != variable->token &&
+        code_variable(search->code, token) == variable)
       value = after_mention(search, frame, token, use, reach.end > use, value);
   }
-    if (search->steps > MAX_STEPS) value = no_surer_than(value, ASSUMED);
+  if (search->steps > MAX_STEPS) value = no_surer_than(value, ASSUMED);
   if (span_is_empty(variable->scope) && !is_constant) value = no_surer_than(value, ASSUMED);
   if (value.kind == VALUE_POINTER && !value.allocation) value.allocation = variable;
   return variable->is_pointer || !value.kind ? value : convert(variable->type, value);
@@ -426,7 +430,8 @@ static Value apply(const Token *operator, Value a, Value b) {
                            : sign == '*' ? x * y
                                          : x / y};
   }
-  Constant result = constant_apply(operator, (Constant){true, as_integer(a).parts[0]}, (Constant){true, as_integer(b).parts[0]});
+  Constant result = constant_apply(operator, (Constant){true, as_integer(a).parts[0]},
+                                   (Constant){true, as_integer(b).parts[0]});
   if (!result.known) return (Value){0};
   return no_surer_than(
       value_integer(certainty == ASSUMED ? MIN(result.number, MAX_ASSUMED) : result.number),

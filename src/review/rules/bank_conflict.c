@@ -19,21 +19,26 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   const Variable *array = site_shared_array(analysis->code, worst);
   Demand fixed = kernel->demand;
   EACH_SITE(site, kernel)
-  demand_add_site(&fixed, &(Site){.kind = SITE_LOAD, .space = IN_SHARED, .units = conflicts(site), .warps_seen = site->warps_seen}, -1);
+  demand_add_site(&fixed,
+                  &(Site){.kind = SITE_LOAD,
+                          .space = IN_SHARED,
+                          .units = conflicts(site),
+                          .warps_seen = site->warps_seen},
+                  -1);
   Fault fault = fault_in_kernel(&rule_bank_conflict, kernel, worst, &fixed);
   // A stride that was only assumed is a power of two, the worst case. A well-tiled kernel often
   // accepts a two-way conflict for the sake of wide loads.
   if (worst->units < 3 * worst->needed) fault = fault_at_most(fault, IMPACT_LOW);
   if (worst->is_assumed && worst->stride % ASSUMED_INTEGER == 0)
     fault = fault_at_most(fault, IMPACT_LOW);
-  analysis_add(
-      analysis, fault,
-      "the %s %s has %.2g-way bank conflicts%s: %s%.3g wavefronts a request, where %.3g "
-      "would do, because lanes are %lld bytes apart in %u banks of 4 bytes",
-      worst->kind == SITE_STORE ? "store to" : "load of", array ? text_format("`%s`", array->name) : "shared memory",
-      worst->units / worst->needed, others, worst->is_estimate ? "an estimated " : "",
-      worst->units / worst->requests, worst->needed / worst->requests, llabs(worst->stride),
-      kernel->arch->banks);
+  analysis_add(analysis, fault,
+               "the %s %s has %.2g-way bank conflicts%s: %s%.3g wavefronts a request, where %.3g "
+               "would do, because lanes are %lld bytes apart in %u banks of 4 bytes",
+               worst->kind == SITE_STORE ? "store to" : "load of",
+               array ? text_format("`%s`", array->name) : "shared memory",
+               worst->units / worst->needed, others, worst->is_estimate ? "an estimated " : "",
+               worst->units / worst->requests, worst->needed / worst->requests,
+               llabs(worst->stride), kernel->arch->banks);
 }
 
 const Rule rule_bank_conflict = {"bank-conflict",

@@ -43,11 +43,13 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   Fault fault = fault_in_kernel(&rule_double_precision, kernel, worst, &fixed);
   if (fault.impact == IMPACT_NONE) fault.impact = IMPACT_LOW;
   double ratio = cost_double_ratio(kernel->arch);
-  analysis_add(analysis, fault,
-               "a double constant makes float arithmetic double precision: %.0f such instructions "
-               "a thread, with conversions and longer library functions%s",
-               requests / shape_threads(&kernel->shape),
-               ratio > 1 ? text_format(". On %s they run at 1/%.0f of the rate", kernel->arch->name, ratio) : "");
+  analysis_add(
+      analysis, fault,
+      "a double constant makes float arithmetic double precision: %.0f such instructions "
+      "a thread, with conversions and longer library functions%s",
+      requests / shape_threads(&kernel->shape),
+      ratio > 1 ? text_format(". On %s they run at 1/%.0f of the rate", kernel->arch->name, ratio)
+                : "");
 }
 
 const Rule rule_double_precision = {"double-precision",

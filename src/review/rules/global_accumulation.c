@@ -32,7 +32,8 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   Fault fault = fault_in_kernel(&rule_global_accumulation, kernel, worst, &fixed);
   // The model does not see the address arithmetic and the waits that go with the stores.
   if (fault.impact == IMPACT_LOW && times >= 16) fault.impact = IMPACT_MEDIUM;
-  analysis_add(analysis, fault,
+  analysis_add(
+      analysis, fault,
       "the loop accumulates in global memory%s: each element of %s is stored %.0f times, and "
       "once is needed",
       others, site_buffer_name(worst, "the result"), times);

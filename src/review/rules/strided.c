@@ -75,7 +75,8 @@ void strided_check(Analysis *analysis, const Kernel *kernel, const Rule *rule,
   if (site->buffer && site->buffer->used_bytes > 0.9 * site->buffer->touched_bytes && excess < 3.5)
     fault = fault_at_most(fault, excess < 2.5 ? IMPACT_LOW : IMPACT_MEDIUM);
   if (excess >= 3.5 && site->requests >= 1) fault.impact = MAX(fault.impact, IMPACT_LOW);
-  analysis_add(analysis, fault,
+  analysis_add(
+      analysis, fault,
       "the %s %s takes %.3g sectors a request, where %.3g would do%s: neighbouring lanes are "
       "%lld bytes apart%s, %s",
       site->kind == SITE_STORE ? "store to" : "load of", site_buffer_name(site, "global memory"),

@@ -16,7 +16,8 @@ static void check(Analysis *analysis) {
     Fault fault = fault_with_gain(&rule_tiny_launches, load.cycles * launch->repeats,
                                   load.cycles / MAX(load.cycles - overhead, overhead * 0.4));
     // The model is least sure of how long a kernel that fills the GPU takes.
-    if (load.most_blocks > cost_units(analysis->arch) || load.trips == ASSUMED_TRIPS) fault = fault_at_most(fault, IMPACT_MEDIUM);
+    if (load.most_blocks > cost_units(analysis->arch) || load.trips == ASSUMED_TRIPS)
+      fault = fault_at_most(fault, IMPACT_MEDIUM);
     fault.kernel = analysis_kernel_of(analysis, launch);
     fault.launch = launch;
     fault.place = code_place(analysis->code, launch->name);

@@ -195,8 +195,8 @@ static void run_shuffle(Executor *executor, const Instruction *instruction,
   Register *result = register_at(executor, instruction->results[0]);
   uint64_t *lanes = spread(executor, result);
   EACH_WARP(warp, executor, threads)
-  EACH_THREAD(thread, warp, threads) lanes[thread] =
-      value_in(&source, warp * LANES + lane->scalar % LANES);
+  EACH_THREAD(thread, warp, threads)
+  lanes[thread] = value_in(&source, warp * LANES + lane->scalar % LANES);
   result->doubt = source.doubt | lane->doubt;
 }
 
