@@ -63,15 +63,16 @@ static unsigned count_errors(const Analysis *analysis) {
 }
 
 // Returns the review of the fixed code if the fix passes.
-static Analysis *check_fix(Repair *repair, const Analysis *before, const char *path,
-                           const Target *target, bool is_exact, const char **evidence) {
+static Analysis *check_fix(Repair *repair, const Analysis *before, const Fault *fault,
+                           const char *path, const Target *target, bool is_exact,
+                           const char **evidence) {
   g_autoptr(GError) error = NULL;
   g_autoptr(Analysis) after = analysis_new(path, target, &error);
   if (!after)
     *evidence = text_format("it %s", error->message);
   else if (count_errors(after) > count_errors(before))
     *evidence = "it brings a new error";
-  else if (analysis_cycles(after) > analysis_cycles(before))
+  else if (!analysis_gains(before, after, fault))
     *evidence = "the cost model sees no gain";
   else if (comparison_accepts(repair->comparison, repair->copy, (const char *const *)repair->flags,
                               is_exact, evidence))
@@ -102,6 +103,30 @@ static const Fault *next_fault(const Analysis *analysis, GHashTable *tried) {
   return NULL;
 }
 
+// Tries the fault's fixes in turn. *after gets the review of the first that passes, or stays NULL.
+static bool repair_fault(Repair *repair, const Analysis *analysis, const Fault *fault,
+                         const char *path, const Target *target, Analysis **after, GError **error) {
+  bool is_withheld = false;
+  for (unsigned next = 0; !*after;) {
+    g_autoptr(Change) change = analysis_change(analysis, fault, &next);
+    if (!change) break;
+    if (!stays_in_folder(repair, change)) continue;
+    bool is_safe = change->assumptions->len == 0;
+    if (!is_safe && !repair->options->allows_unsafe) {
+      if (!is_withheld) add_row(repair, fault, change, "withheld", "it needs --fix=unsafe");
+      is_withheld = true;
+      continue;
+    }
+    if (!write_sources(repair, change, false, error)) return false;
+    const char *evidence;
+    *after = check_fix(repair, analysis, fault, path, target, is_safe, &evidence);
+    add_row(repair, fault, change, *after ? "applied" : "dropped", evidence);
+    if (!*after && !write_sources(repair, change, true, error)) return false;
+  }
+  repair->withheld += is_withheld;
+  return true;
+}
+
 static bool repair_file(Repair *repair, const char *path, const Target *target, GError **error) {
   // The review has already reported a file that does not compile.
   g_autoptr(Analysis) analysis = analysis_new(path, target, NULL);
@@ -109,19 +134,8 @@ static bool repair_file(Repair *repair, const char *path, const Target *target, 
   const Fault *fault;
   while (analysis && g_hash_table_size(tried) < MAX_ROUNDS &&
          (fault = next_fault(analysis, tried))) {
-    g_autoptr(Change) change = analysis_change(analysis, fault);
-    if (!change || !stays_in_folder(repair, change)) continue;
-    bool is_safe = change->assumptions->len == 0;
-    if (!is_safe && !repair->options->allows_unsafe) {
-      add_row(repair, fault, change, "withheld", "it needs --fix=unsafe");
-      repair->withheld++;
-      continue;
-    }
-    if (!write_sources(repair, change, false, error)) return false;
-    const char *evidence;
-    Analysis *after = check_fix(repair, analysis, path, target, is_safe, &evidence);
-    add_row(repair, fault, change, after ? "applied" : "dropped", evidence);
-    if (!after && !write_sources(repair, change, true, error)) return false;
+    Analysis *after = NULL;
+    if (!repair_fault(repair, analysis, fault, path, target, &after, error)) return false;
     if (!after) continue;
     analysis_free(analysis);
     analysis = after;

@@ -88,10 +88,15 @@ static void choose_shape(Kernel *kernel, const CompiledKernel *compiled, const T
     for (int axis = 0; axis < 3; axis++)
       shape->grid[axis] = MAX(
           (uint64_t)shape->grid[axis] * kernel->launch->shape.block[axis] / shape->block[axis], 1);
-  bool is_bounded = compiled->max_threads && compiled->max_threads < 1024;
-  if (shape->block_is_assumed && is_bounded &&
+  if (shape->block_is_assumed && kernel->has_launch_bounds &&
       (shape->block[1] == 1 || compiled->max_threads < shape_threads(shape)))
     memcpy(shape->block, (unsigned[3]){compiled->max_threads, 1, 1}, sizeof shape->block);
+}
+
+// Whether some sampled block got past the guards, to store something.
+static bool does_work(const Kernel *kernel) {
+  EACH_SITE(site, kernel) if (site->kind >= SITE_STORE && site->requests > 0) return true;
+  return false;
 }
 
 static bool add_kernel(Analysis *analysis, const Compiled *file, const CompiledKernel *compiled,
@@ -100,7 +105,8 @@ static bool add_kernel(Analysis *analysis, const Compiled *file, const CompiledK
   *kernel = (Kernel){.arch = analysis->arch,
                      .code = analysis->code,
                      .resources = compiled->resources,
-                     .spill_bytes = compiled->spill_bytes};
+                     .spill_bytes = compiled->spill_bytes,
+                     .has_launch_bounds = compiled->max_threads && compiled->max_threads < 1024};
   g_ptr_array_add(analysis->kernels, kernel);
   read_name(kernel, compiled->mangled);
   find_source(analysis, compiled, kernel);
@@ -116,6 +122,12 @@ static bool add_kernel(Analysis *analysis, const Compiled *file, const CompiledK
   g_autoptr(GArray) arguments =
       launch_arguments(analysis->code, kernel->launch, kernel->definition);
   kernel->sample = compiled_sample(file, compiled, &kernel->shape, arguments, error);
+  // The grid is known and the sizes are not, as when they come in a struct.
+  if (kernel->sample && !does_work(kernel)) {
+    sample_free(kernel->sample);
+    kernel->shape.is_sampled_at_start = true;
+    kernel->sample = compiled_sample(file, compiled, &kernel->shape, arguments, error);
+  }
   if (kernel->sample)
     kernel->demand =
         demand_of_sample(kernel->sample, kernel->arch, &kernel->shape, kernel->occupancy.blocks);
@@ -208,7 +220,7 @@ static double kernel_cycles(const Kernel *kernel) {
   return demand_time(&kernel->demand) * shape_blocks(&kernel->shape) / kernel->demand.blocks;
 }
 
-double analysis_cycles(const Analysis *analysis) {
+static double analysis_cycles(const Analysis *analysis) {
   double cycles = 0;
   EACH(const HostLaunch, launch, analysis->launches) {
     const Kernel *kernel = analysis_kernel_of(analysis, launch);
@@ -224,8 +236,17 @@ double analysis_cycles(const Analysis *analysis) {
   return cycles;
 }
 
-Change *analysis_change(const Analysis *analysis, const Fault *fault) {
-  if (!fault->rule->fix || (fault->kernel && !fault->kernel->definition)) return NULL;
-  g_autoptr(Change) change = change_new(analysis->code);
-  return fault->rule->fix(analysis, fault, change) ? g_steal_pointer(&change) : NULL;
+bool analysis_gains(const Analysis *before, const Analysis *after, const Fault *fault) {
+  const double least_share = 0.05; // Of the kernel's time.
+  return fault->rule->is_beyond_model || analysis_cycles(before) - analysis_cycles(after) >=
+                                             least_share * kernel_cycles(fault->kernel);
+}
+
+Change *analysis_change(const Analysis *analysis, const Fault *fault, unsigned *next) {
+  if (fault->kernel && !fault->kernel->definition) return NULL;
+  while (*next < MAX_FIXES && fault->rule->fixes[*next]) {
+    g_autoptr(Change) change = change_new(analysis->code);
+    if (fault->rule->fixes[(*next)++](analysis, fault, change)) return g_steal_pointer(&change);
+  }
+  return NULL;
 }

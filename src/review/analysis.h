@@ -16,11 +16,11 @@ Analysis *analysis_new(const char *path, const Target *target, GError **error);
 void analysis_free(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
 
-// The model's cycles for all the file's launches.
-double analysis_cycles(const Analysis *analysis);
+// Whether the cost model finds the file faster once a fault of `before` has been fixed.
+bool analysis_gains(const Analysis *before, const Analysis *after, const Fault *fault);
 
-// The fault's automatic fix, or NULL if it has none.
-Change *analysis_change(const Analysis *analysis, const Fault *fault);
+// The next of the fault's automatic fixes, or NULL if it has no more. *next starts at 0.
+Change *analysis_change(const Analysis *analysis, const Fault *fault, unsigned *next);
 
 // Orders two Fault: errors, then by impact, then by saving.
 int fault_compare(const Fault *a, const Fault *b);

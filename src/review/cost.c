@@ -25,6 +25,8 @@ static const double block_start_cycles = 140, block_life_cycles = 600, memory_wa
 static const double dependent_issue_cycles = 3, barrier_wait_cycles = 30, shared_pass_cycles = 2;
 static const double whole_store_cycles = 1.5, partial_store_cycles = 4.4; // For a sector.
 static const double serial_atomic_cycles = 3;
+// How many addresses L2 serves at once, where each block has its own.
+static const double parallel_atomics = 48;
 // A grid that the source does not fix is taken to fill the GPU many times.
 static const double assumed_blocks = 16384;
 
@@ -44,8 +46,9 @@ double cost_double_ratio(const Arch *arch) {
 static double serial_atomics(const Site *site) {
   if (site->is_scattered)
     return site->buffer && site->buffer->size ? site->lanes / ceil(site->buffer->size / 32.0) : 0;
-  if (!site->blocks_share) return 0;
-  bool is_one_a_warp = site->is_aggregated && site->uniform >= site->requests * 0.99;
+  bool is_uniform = site->uniform >= site->requests * 0.9;
+  bool is_one_a_warp = site->is_aggregated && is_uniform;
+  if (!site->blocks_share) return is_uniform && !is_one_a_warp ? site->lanes / parallel_atomics : 0;
   return (is_one_a_warp ? site->requests : site->lanes) / MAX(site->targets, 1);
 }
 

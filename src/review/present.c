@@ -83,7 +83,7 @@ static void add_finding(Report *report, const Entry *entry, bool names_archs) {
   Span line = code_line(analysis->code, fault->place);
   if (!span_is_empty(line))
     finding->excerpt = source_excerpt(code_source_of(analysis->code, line.begin), line.begin);
-  g_autoptr(Change) change = analysis_change(analysis, fault);
+  g_autoptr(Change) change = analysis_change(analysis, fault, &(unsigned){0});
   g_autofree char *code = change ? preview(change) : NULL;
   finding->fix = g_strconcat(fault->rule->advice, code, NULL);
   finding->extra = json_pack("{ss ss}", "arch", entry->archs, "fixable",

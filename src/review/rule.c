@@ -1,7 +1,9 @@
 // What rules have in common: grading a fault, and choosing its line.
 #include "review/rule.h"
 
+#include "arch/memory_model.h"
 #include "review/host/query.h"
+#include "source/evaluate.h"
 
 #include <math.h>
 
@@ -126,22 +128,72 @@ bool kernel_uses_space(const Kernel *kernel, Space space) {
   return false;
 }
 
+bool kernel_keeps_doubles(const Kernel *kernel) {
+  EACH_SITE(site, kernel) {
+    if (site->space != IN_GLOBAL || site->width % 8 || !site->buffer || !kernel->definition)
+      continue;
+    const Variable *pointer =
+        code_variable_in(kernel->code, function_body(kernel->definition), site->buffer->name);
+    if (pointer && (code_reaches(kernel->code, pointer->type, "double double2 double4") ||
+                    (site->width == 8 && !type_size(span_of(pointer->type.end - 1)))))
+      return true;
+  }
+  return false;
+}
+
+int kernel_contiguous_axis(const Kernel *kernel, double *sectors) {
+  double sector = memory_sector_bytes(kernel->arch);
+  int best = 0;
+  for (int axis = 1; axis < 3; axis++) {
+    double sum = 0;
+    EACH_SITE(site, kernel)
+    if (site_is_access(site, IN_GLOBAL) && !site->is_scattered)
+      sum +=
+          MAX(site->lanes * MIN(fabs((double)site->steps[axis]), sector) / sector, site->requests);
+    if ((double)kernel->shape.grid[axis] * kernel->shape.block[axis] < 2 ||
+        (best && sum >= *sectors))
+      continue;
+    best = axis;
+    *sectors = sum;
+  }
+  return best;
+}
+
+const Variable *kernel_split_index(const Kernel *kernel, const Site *site, Span *divisor) {
+  Binding arguments[MAX_BINDINGS];
+  launch_bindings(kernel->code, kernel->launch, arguments);
+  return code_split_index(kernel->code, kernel->definition, code_line(kernel->code, site->place),
+                          arguments, divisor);
+}
+
 const char *site_buffer_name(const Site *site, const char *otherwise) {
   return site->buffer && site->buffer->name ? text_format("`%s`", site->buffer->name) : otherwise;
 }
 
-// AMD's machine code has no names for LDS, so there the nearest array before the column is taken.
-const Variable *site_shared_array(const Code *code, const Site *site) {
-  Span line = code_line(code, site->place);
+static const Variable *shared_array_named(const Kernel *kernel, const char *name) {
+  Token token = token_of(name);
   const Variable *found = NULL;
-  EACH_TOKEN(token, line) {
-    const Variable *array = code_variable(code, token);
+  EACH(const Token, mention, code_mentions(kernel->code, &token)) {
+    const Variable *array = code_declared_at(kernel->code, mention);
     if (!array || !span_find(array->type, "__shared__")) continue;
-    if (site->buffer ? site->buffer->name == array->name
-                     : !found || code_place(code, token).column <= site->place.column)
-      found = array;
+    if (kernel->definition && span_holds(function_body(kernel->definition), mention)) return array;
+    if (!found) found = array;
   }
   return found;
+}
+
+// AMD's machine code has no names for LDS, so there the nearest array before the column is taken.
+const Variable *site_shared_array(const Kernel *kernel, const Site *site) {
+  Span line = code_line(kernel->code, site->place);
+  const Variable *found = NULL;
+  EACH_TOKEN(token, line) {
+    const Variable *array = code_array_behind(kernel->code, token);
+    if (!array || !span_find(array->type, "__shared__")) continue;
+    if (site->buffer ? site->buffer->name == array->name
+                     : !found || code_place(kernel->code, token).column <= site->place.column)
+      found = array;
+  }
+  return found || !site->buffer ? found : shared_array_named(kernel, site->buffer->name);
 }
 
 const Kernel *analysis_kernel_of(const Analysis *analysis, const HostLaunch *launch) {

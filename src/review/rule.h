@@ -18,6 +18,7 @@ typedef struct {
   Shape shape;
   KernelResources resources;
   unsigned spill_bytes;
+  bool has_launch_bounds;
   Occupancy occupancy;
   Sample *sample;
   Demand demand;
@@ -28,10 +29,9 @@ typedef struct Change Change;
 
 typedef struct {
   const Rule *rule;
-  const Kernel *kernel;     // May be NULL for a fault in host code.
-  const Site *site;         // The instruction at fault, if there is one.
-  const HostLaunch *launch; // The first of the launches at fault, if there are any,
-  unsigned launch_count;
+  const Kernel *kernel;   // May be NULL for a fault in host code.
+  const Site *site;       // The instruction at fault, if there is one.
+  const Token *statement; // The start of the loop or the chain at fault, if it is one.
   Place place;
   Severity severity;
   Impact impact;
@@ -49,13 +49,18 @@ typedef struct {
   GPtrArray *faults;   // Fault
 } Analysis;
 
+// Adds the edits that cure the fault. Returns false, perhaps after some edits, if the code is not
+// in a form that it understands.
+typedef bool Fix(const Analysis *analysis, const Fault *fault, Change *change);
+enum { MAX_FIXES = 4 };
+
 struct Rule {
   const char *name;
   const char *advice; // Shown where there is no change to show.
   void (*check_kernel)(Analysis *analysis, const Kernel *kernel);
   void (*check_host)(Analysis *analysis);
-  // Adds the edits that cure the fault, or returns false. May be NULL.
-  bool (*fix)(const Analysis *analysis, const Fault *fault, Change *change);
+  Fix *fixes[MAX_FIXES]; // Best first. The next is tried where one does not apply, or is dropped.
+  bool is_beyond_model;  // The cost model does not see what its fixes gain.
   bool is_fixed_at_low_impact; // Otherwise --fix leaves what it would barely speed up.
 };
 
@@ -87,12 +92,20 @@ Place kernel_launch_place(const Kernel *kernel);
 Demand kernel_demand_with_block(const Kernel *kernel, unsigned threads);
 double kernel_requests(const Kernel *kernel, SiteKind kind);
 bool kernel_uses_space(const Kernel *kernel, Space space);
+// Whether it has doubles in memory, and so means to compute with them.
+bool kernel_keeps_doubles(const Kernel *kernel);
+
+// Which of y and z would take the fewest sectors if warps ran along it, and how many. It is 0 if
+// the launch has only x.
+int kernel_contiguous_axis(const Kernel *kernel, double *sectors);
+// code_split_index(), for the access at a site.
+const Variable *kernel_split_index(const Kernel *kernel, const Site *site, Span *divisor);
 
 // "`name`" for the buffer that a site reaches, or else `otherwise`.
 const char *site_buffer_name(const Site *site, const char *otherwise);
 
-// The __shared__ array that a site subscripts on its own line, or NULL.
-const Variable *site_shared_array(const Code *code, const Site *site);
+// The __shared__ array that a site reaches, or NULL.
+const Variable *site_shared_array(const Kernel *kernel, const Site *site);
 
 // The kernel that a launch starts, or NULL.
 const Kernel *analysis_kernel_of(const Analysis *analysis, const HostLaunch *launch);

@@ -25,7 +25,8 @@ __global__ void grow(const float *x, float *y, int steps) {
 int main() {
   float *a;
   if (hipMallocManaged(&a, 4 << 18) || hipMemset(a, 0, 4 << 18)) return 1;
-  grow<<<1024, 256>>>(a, a, 32);
+  float *both[] = {a, a};
+  grow<<<1024, 256>>>(both[0], both[1], 32);
   if (hipDeviceSynchronize()) return 1;
   printf("%g\\n", a[5]);
 }
@@ -86,9 +87,10 @@ class RuleTest(FolderTest):
 
     def test_hip_is_reviewed_and_fixed_on_the_virtual_gpu(self):
         path = FIXTURES / "waves.hip"
-        result = report("review", "--fix", "-o", self.folder, path)
+        result = report("review", "--fix=unsafe", "-o", self.folder, path)
         self.check_expectations(path, result)
-        self.assertEqual(outcomes(result), {"bank-conflict": "applied", "half-wave": "applied"})
+        applied = [fix["kernel"] for fix in result["fixes"] if fix["result"] == "applied"]
+        self.assertEqual(sorted(applied), ["peaks", "running", "total", "turn"])
         self.assertEqual(
             {fix["check"] for fix in result["fixes"]}, {"same output on the virtual GPU"}
         )

@@ -11,13 +11,24 @@ typedef struct {
   unsigned count;
 } Targets;
 
-// The element that the pointer's name at `token` refers to: p[i].x, or *p.
+// Whether the name starts `holder.pointer[i]`.
+static bool holds_pointer(const Code *code, const Token *name) {
+  const Variable *field = token_is(name + 1, ".") ? code_field(code, name + 2) : NULL;
+  return field && field->is_pointer && token_is(name + 3, "[");
+}
+
+// The element that the name at `token` refers to: p[i].x, *p, holder.p[i], or a reference.
 static Span element_at(const Code *code, const Token *token) {
   const Variable *variable = code_variable(code, token);
-  if (!variable || !variable->is_pointer || variable->token == token) return (Span){0};
+  if (!variable || variable->token == token) return (Span){0};
+  if (holds_pointer(code, token) || (!variable->is_pointer && token_is(variable->token - 1, "&")))
+    return (Span){token, postfix_end(token)};
+  if (!variable->is_pointer) return (Span){0};
   if (token_in(token + 1, "[ ->")) return (Span){token, postfix_end(token)};
-  return (Span){token - (token_is(token - 1, "*") && token_in(token - 2, "; { } ) = ( , + -")),
-                token + 1};
+  bool is_dereferenced = token_is(token - 1, "*") &&
+                         token_in(token - 2, "; { } ) = ( , + - += *= < >") &&
+                         !token_in(token + 1, "++ --");
+  return (Span){token - is_dereferenced, token + 1};
 }
 
 static const Token *pointer_of(Span element) {
@@ -27,11 +38,16 @@ static const Token *pointer_of(Span element) {
 static bool is_invariant(const Code *code, Span element, Span loop) {
   EACH_TOKEN(token, element) {
     const Variable *variable = code_variable(code, token);
-    if (variable && (span_holds(loop, variable->token) || span_changes(loop, variable->name)))
-      return false;
+    if (!variable) continue;
+    if (span_holds(loop, variable->token)) return false;
+    if (token == element.begin && token_is(variable->token - 1, "&")) continue;
+    EACH_TOKEN(other, loop)
+    if (!holds_pointer(code, other) && span_changes(span_of(other), variable->name)) return false;
   }
-  return span_is_pure(element) && element.end > element.begin + 1 &&
-         !span_find_any(loop, "return goto __syncthreads __syncwarp __threadfence");
+  return span_is_pure(element) &&
+         (element.end > element.begin + 1 || !code_variable(code, element.begin)->is_pointer) &&
+         !span_find_any(loop, "return goto") &&
+         !code_reaches(code, loop, "__syncthreads __syncwarp __threadfence __threadfence_block");
 }
 
 static int find_target(const Targets *targets, Span element) {
@@ -70,8 +86,9 @@ static Span find_initializer(const Targets *targets, Span element, Span loop, Sp
 }
 
 static const char *local_type(const Code *code, Span element) {
-  bool is_whole =
-      span_match(element, "* #pointer", NULL) || span_match(element, "#pointer [ $index ]", NULL);
+  bool is_whole = span_match(element, "* #pointer", NULL) ||
+                  span_match(element, "#pointer [ $index ]", NULL) ||
+                  span_match(element, "#reference", NULL);
   return is_whole ? variable_type_text(code_variable(code, pointer_of(element))) : "auto";
 }
 
@@ -85,7 +102,9 @@ static bool redirect_uses(Change *change, const Targets *targets, const char *co
       continue;
     }
     for (unsigned i = 0; i < targets->count && !span_is_empty(element); i++)
-      if (token_equal(token, pointer_of(targets->spans[i]))) {
+      if (token_equal(token, pointer_of(targets->spans[i])) &&
+          (!holds_pointer(change->code, token) ||
+           token_equal(token + 2, targets->spans[i].begin + 2))) {
         // Another field is another place. Another element may be this one.
         if (!token_in(element.end - 2, ". ->") ||
             token_equal(element.end - 1, targets->spans[i].end - 1))
@@ -93,6 +112,24 @@ static bool redirect_uses(Change *change, const Targets *targets, const char *co
       }
   }
   return true;
+}
+
+// Whether the loop may reach a target under another name: in a macro, or through a local pointer.
+static bool has_alias_in(const Code *code, const Targets *targets, Span loop) {
+  for (unsigned i = 0; i < targets->count; i++) {
+    const Variable *target = code_variable(code, pointer_of(targets->spans[i]));
+    EACH_TOKEN(token, loop) {
+      const Variable *other = code_variable(code, token);
+      EACH(const Macro, macro, code_macros_named(code, token))
+      if (code_reaches(code, macro->body, target->name)) return true;
+      if (!other || other == target || !(other->is_pointer || token_is(other->token - 1, "&")))
+        continue;
+      if (span_count_name(other->initializer, target->name) ||
+          span_count_name(target->initializer, other->name))
+        return true;
+    }
+  }
+  return false;
 }
 
 static Span outermost_loop(const Code *code, Place place) {
@@ -122,7 +159,7 @@ bool fix_accumulate_locally(const Analysis *analysis, const Fault *fault, Change
     names[i] = change_fresh_name(change, scope,
                                  targets.count > 1 ? text_format("%s_value%u", pointer->name, i)
                                                    : text_format("%s_value", pointer->name));
-    change_needs_no_overlap(change, analysis, fault->kernel, pointer);
+    if (!change_needs_no_overlap(change, analysis, fault->kernel, pointer)) return false;
     for (unsigned k = 0; k < i; k++)
       if (token_equal(pointer_of(targets.spans[k]), pointer->token))
         change_assume(change, "`%s` and `%s` are different places", text_of(targets.spans[k]),
@@ -140,7 +177,8 @@ bool fix_accumulate_locally(const Analysis *analysis, const Fault *fault, Change
     }
     stores = text_format("%s%s%s = %s;", stores, i ? "\n" : "", text_of(element), names[i]);
   }
-  if (!redirect_uses(change, &targets, names, loop)) return false;
+  if (!redirect_uses(change, &targets, names, loop) || has_alias_in(code, &targets, loop))
+    return false;
   loop = statement_with_pragmas(loop);
   const char *lines = text_format("%s%s\n%s", loads, change_text(change, loop), stores);
   bool is_braced = token_in(token_previous(statement_at(loop.begin).begin), "; { }");

@@ -121,12 +121,6 @@ const char *change_text(Change *change, Span span) {
   return g_intern_string(text->str);
 }
 
-const char *text_indented(const char *lines) {
-  g_autoptr(GString) text = g_string_new(lines);
-  g_string_replace(text, "\n", "\n\t", 0);
-  return text_format("\t%s", text->str);
-}
-
 static bool is_taken(const Code *code, Span span, const char *name) {
   Token token = token_of(name);
   if (!span_is_empty(span)) return span_find(span, name) || code_macros_named(code, &token)->len;
@@ -212,17 +206,40 @@ static bool is_own_allocation(const Code *code, const HostLaunch *launch, unsign
   return true;
 }
 
-void change_needs_no_overlap(Change *change, const Analysis *analysis, const Kernel *kernel,
+static bool is_passed_twice(const Code *code, const HostLaunch *launch, unsigned index) {
+  for (unsigned i = 0; i < launch->argument_count && index < launch->argument_count; i++) {
+    Span own = launch->arguments[index], other = launch->arguments[i];
+    Value a = value_of(code, own), b = value_of(code, other);
+    bool is_whole = a.parts[0] && b.parts[0]; // Neither has an offset.
+    if (i != index &&
+        (span_equal(own, other) || (is_whole && a.allocation && a.allocation == b.allocation)))
+      return true;
+  }
+  return false;
+}
+
+bool change_needs_no_overlap(Change *change, const Analysis *analysis, const Kernel *kernel,
                              const Variable *written) {
-  if (written->is_restrict) return;
+  if (written->is_restrict) return true;
   g_autoptr(Change) trial = change_new(change->code);
   g_autoptr(GPtrArray) launches = change_launches(trial, analysis, kernel);
-  bool is_shown = launches && trial->assumptions->len == 0 && written->parameter >= 0 &&
-                  code_function_at(analysis->code, written->token) == kernel->definition;
-  for (unsigned i = 0; is_shown && i < launches->len; i++)
-    is_shown = is_own_allocation(analysis->code, launches->pdata[i], written->parameter);
+  bool is_argument = written->parameter >= 0 && written->is_pointer &&
+                     code_function_at(analysis->code, written->token) == kernel->definition;
+  bool is_shown = launches && trial->assumptions->len == 0 && is_argument, may_be_apart = true;
+  EACH(const HostLaunch, launch, analysis->launches) {
+    if (launch->kernel != kernel->definition || !is_argument) continue;
+    is_shown &= is_own_allocation(analysis->code, launch, written->parameter);
+    may_be_apart &= !is_passed_twice(analysis->code, launch, written->parameter);
+  }
   if (!is_shown)
-    change_assume(change, "`%s` overlaps no other pointer of `%s`", written->name, kernel->name);
+    change_assume(change, "what `%s` writes through `%s` overlaps no other pointer", kernel->name,
+                  written->name);
+  return may_be_apart;
+}
+
+void change_needs_any_order(Change *change, const char *name, Span type) {
+  if (!span_find_any(type, "int unsigned long uint32_t int32_t uint64_t int64_t size_t"))
+    change_assume(change, "`%s` may be summed in another order, which changes its rounding", name);
 }
 
 const char *extent_text(const Code *code, Span extent, int axis) {

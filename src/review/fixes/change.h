@@ -31,7 +31,6 @@ void change_assume(Change *change, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 // The span's text with the edits so far, less the indentation of its first line. Interned.
 const char *change_text(Change *change, Span span);
-const char *text_indented(const char *lines);
 
 // A name that starts with `stem` and is nowhere in `span`. An empty span is all the code.
 const char *change_fresh_name(const Change *change, Span span, const char *stem);
@@ -52,9 +51,12 @@ GPtrArray *change_launches(Change *change, const Analysis *analysis, const Kerne
 bool change_needs_block(Change *change, const Analysis *analysis, const Kernel *kernel);
 
 // Notes that a written pointer must not overlap the others, unless __restrict__ or the launches
-// show it.
-void change_needs_no_overlap(Change *change, const Analysis *analysis, const Kernel *kernel,
+// show it. Returns false if a launch shows the opposite.
+bool change_needs_no_overlap(Change *change, const Analysis *analysis, const Kernel *kernel,
                              const Variable *written);
+
+// Notes that a sum's order changes, unless its type is an integer.
+void change_needs_any_order(Change *change, const char *name, Span type);
 
 // One component of a launch's grid or block, as an expression.
 const char *extent_text(const Code *code, Span extent, int axis);

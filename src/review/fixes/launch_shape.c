@@ -1,6 +1,7 @@
 // Cuts the same threads into other blocks, or gives a grid-stride loop more of them.
 #include "review/fixes/fixes.h"
 
+#include "review/fixes/regroup.h"
 #include "review/host/elementwise.h"
 #include "review/host/query.h"
 
@@ -53,34 +54,9 @@ static bool recut(Change *change, const HostLaunch *launch, const Kernel *kernel
     grid[axis] = text_format("((size_t)%s * %s + %u) / %u", extent_text(code, launch->grid, axis),
                              extent_text(code, launch->block, axis), block[axis] - 1, block[axis]);
   }
-  if (!divides && !is_guarded) {
-    if (!span_find_any(function_body(kernel->definition), "if for while")) return false;
-    change_assume(change, "`%s` ignores threads past the end of its data", kernel->name);
-  }
+  if (!divides && !is_guarded) return false;
   change_replace(change, launch->grid, is_2d ? "dim3(%s, %s)" : "%s%.0s", grid[0], grid[1]);
   change_replace(change, launch->block, is_2d ? "dim3(%u, %u)" : "%u", block[0], block[1]);
-  return true;
-}
-
-// With one thread in a block, blockIdx alone is the global index.
-static bool index_by_thread(const Analysis *analysis, const Kernel *kernel, Change *change) {
-  Span body = function_body(kernel->definition);
-  if (shape_threads(&kernel->shape) > 1 ||
-      !kernel_is_independent(analysis->code, kernel->definition) ||
-      !change_needs_block(change, analysis, kernel))
-    return false;
-  EACH_TOKEN(token, body) {
-    if (token_is(token, "blockIdx") && token_is(token + 1, ".")) {
-      char axis = *token[2].text;
-      change_replace(change, (Span){token, token + 3},
-                     token_is(token - 1, "=") && token_in(token + 3, "; ,")
-                         ? "blockIdx.%c * blockDim.%c + threadIdx.%c"
-                         : "(blockIdx.%c * blockDim.%c + threadIdx.%c)",
-                     axis, axis, axis);
-    } else if (code_reaches(analysis->code, span_of(token), BUILTINS)) {
-      return false;
-    }
-  }
   return true;
 }
 
@@ -88,28 +64,101 @@ bool fix_enlarge_blocks(const Analysis *analysis, const Fault *fault, Change *ch
   const Kernel *kernel = fault->kernel;
   const Function *function = kernel->definition;
   g_autoptr(GPtrArray) launches = change_launches(change, analysis, kernel);
-  if (!launches || span_find((Span){function->first, function->name}, "__launch_bounds__"))
-    return false;
+  if (!launches || kernel->has_launch_bounds) return false;
   bool is_plain = kernel_uses_only_global_indices(analysis->code, function);
   Elementwise form;
   if (!is_plain && elementwise_read(analysis->code, function, &form) && !form.is_grid_stride)
     change_replace(change, form.index->initializer,
                    "(size_t)blockIdx.x * blockDim.x + threadIdx.x");
-  else if (!is_plain && !index_by_thread(analysis, kernel, change))
+  else if (!is_plain)
     return false;
   EACH(const HostLaunch, launch, launches)
   if (!recut(change, launch, kernel, is_plain)) return false;
   return true;
 }
 
+bool fix_regroup_blocks(const Analysis *analysis, const Fault *fault, Change *change) {
+  return regroup_blocks(change, analysis, fault->kernel, GOOD_BLOCK_THREADS);
+}
+
+static bool has_value(const Code *code, Span expression, const Shape *shape, unsigned thread,
+                      int64_t number) {
+  const Binding bindings[] = {{"threadIdx", value_dimensions(thread, 0, 0)},
+                              {"blockDim", value_dimensions(shape->block[0], 1, 1)},
+                              {0}};
+  return span_is_empty(expression) ? number == 1
+                                   : value_is(value_with(code, expression, bindings), number);
+}
+
+// Iterations may run on any thread if each writes only its own element, and reads no other's.
+static bool has_own_elements(const Analysis *analysis, const Kernel *kernel, Elementwise *form,
+                             Change *change) {
+  EACH_TOKEN(token, form->work) {
+    const Variable *pointer = code_variable(analysis->code, token);
+    if (!pointer || span_holds(form->work, pointer->token)) continue;
+    if (span_is_empty(pointer->scope) && is_assigned(token)) return false;
+    ElementUse use =
+        pointer->is_pointer ? elementwise_use(analysis->code, form, pointer) : (ElementUse){0};
+    if (use.is_written &&
+        (!use.scale || !change_needs_no_overlap(change, analysis, kernel, pointer)))
+      return false;
+  }
+  return true;
+}
+
+// One block steps through everything: for (i = threadIdx.x; i < n; i += blockDim.x).
+static bool stride_by_grid(const Analysis *analysis, const Kernel *kernel, Change *change) {
+  const Code *code = analysis->code;
+  const Shape *shape = &kernel->shape;
+  Span body = token_inside(kernel->definition->body);
+  const Token *start = span_find(body, "for");
+  Span statement = start ? statement_at(start) : (Span){0};
+  g_autoptr(GPtrArray) launches = regroup_launches(change, analysis, kernel);
+  CountedLoop loop;
+  if (!launches || launches->len > 1 || shape_blocks(shape) > 1 || !kernel->launch->grid_is_fixed ||
+      shape->block[0] != shape_threads(shape) || statement.end != body.end ||
+      token_parent(start) != kernel->definition->body || !counted_loop_read(statement, &loop) ||
+      span_find_any((Span){body.begin, start}, "[ ( return") ||
+      !has_value(code, loop.first, shape, 0, 0) ||
+      !has_value(code, loop.first, shape, shape->block[0] - 1, shape->block[0] - 1) ||
+      !has_value(code, loop.step, shape, 0, shape->block[0]) ||
+      !change_needs_block(change, analysis, kernel))
+    return false;
+  Elementwise form = {code_variable(code, loop.counter), loop.bound, statement_inside(loop.body),
+                      .constants = ""};
+  if (!form.index || span_is_empty(form.work) || token_is(loop.bound.begin - 1, "!=") ||
+      !work_is_self_contained(code, form.work, true) ||
+      !code_is_uniform(code, kernel->definition, loop.bound) ||
+      !has_own_elements(analysis, kernel, &form, change))
+    return false;
+  EACH_TOKEN(token, form.work) {
+    const Variable *variable = code_variable(code, token);
+    if (token_in(token, BUILTINS " printf") ||
+        (variable_is_local(variable) && variable->token < start &&
+         !code_is_uniform(code, kernel->definition, span_of(token))))
+      return false;
+  }
+  change_replace(change, (Span){loop.first.begin, token_match(start + 1)},
+                 "blockIdx.x * blockDim.x + threadIdx.x; %s; %s += gridDim.x * blockDim.x",
+                 text_of((Span){loop.first.end + 1, loop.bound.end}), form.index->name);
+  return true;
+}
+
 bool fix_enlarge_grid(const Analysis *analysis, const Fault *fault, Change *change) {
+  enum { ENOUGH_THREADS = 1 << 20 };
   const Kernel *kernel = fault->kernel;
   Elementwise form;
-  if (!kernel->launch || !elementwise_read(analysis->code, kernel->definition, &form) ||
-      !form.is_grid_stride || kernel->shape.grid[1] * kernel->shape.grid[2] > 1)
+  unsigned threads = shape_threads(&kernel->shape);
+  if (!kernel->launch || kernel->shape.grid[1] * kernel->shape.grid[2] > 1 ||
+      !((elementwise_read(analysis->code, kernel->definition, &form) && form.is_grid_stride) ||
+        stride_by_grid(analysis, kernel, change)))
     return false;
-  if (code_reaches(analysis->code, form.work, "atomicAdd"))
+  if (code_reaches(analysis->code, function_body(kernel->definition), "atomicAdd"))
     change_assume(change, "atomic sums may be added in another order");
-  change_replace(change, kernel->launch->grid, "%u", 1024 * 1024 / shape_threads(&kernel->shape));
+  if (threads < GOOD_BLOCK_THREADS / 2 && kernel->shape.block[0] == threads &&
+      (threads == 1 || kernel_uses_only_global_indices(analysis->code, kernel->definition)) &&
+      !kernel->has_launch_bounds)
+    change_replace(change, kernel->launch->block, "%u", threads = GOOD_BLOCK_THREADS);
+  change_replace(change, kernel->launch->grid, "%u", ENOUGH_THREADS / threads);
   return true;
 }

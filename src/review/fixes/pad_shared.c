@@ -1,76 +1,222 @@
-// Moves the rows of a shared array apart, so that a column falls in different banks. Only arrays
-// that are always subscripted are touched: a pointer into one would not know of the gaps.
+// Moves the rows of a shared array apart, so that a column falls in different banks. Whatever
+// reaches the array has to know of the gaps: its subscripts, pointers into it, and helpers.
 #include "review/fixes/fixes.h"
+
+#include "review/host/query.h"
 
 #include <stdlib.h>
 
-static unsigned count_subscripts(const Token *name) {
-  unsigned count = 0;
-  for (const Token *token = name + 1; token_is(token, "["); token = token_skip(token)) count++;
-  return count;
+typedef struct {
+  const Analysis *analysis;
+  const Kernel *kernel;
+  Change *change;
+  GHashTable *padded; // Variables, and the last extents of helpers' parameters.
+  unsigned gap;       // In elements.
+} Padding;
+
+static Span scope_of(const Code *code, const Variable *array) {
+  return span_is_empty(array->scope) ? code_source_of(code, array->token)->tokens : array->scope;
 }
 
-static bool is_always_subscripted(const Code *code, const Variable *array, Span scope) {
+// atomicAdd(&a[i], ...) takes an address, but goes nowhere with it.
+static bool is_element(const Token *use, unsigned dimensions) {
+  return count_subscripts(use) == dimensions &&
+         (!is_addressed(use) || (token_is(use - 2, "(") && token_starts_with(use - 3, "atomic")));
+}
+
+static bool is_named_in_macro(const Code *code, const Variable *array) {
+  EACH(const Token, token, code_mentions(code, array->token))
+  if (token->in_directive && !is_element(token, count_subscripts(array->token))) return true;
+  return false;
+}
+
+// Arrays with rows
+
+static bool pad_rows(const Padding *padding, const Variable *array);
+
+// The array is passed whole, so the helper's parameter grows too, and all that is passed for it.
+static bool pad_parameter(const Padding *padding, const Token *use, unsigned dimensions) {
+  const Code *code = padding->analysis->code;
+  const Token *open = token_parent(use), *name = open ? open - 1 : NULL;
+  if (!open || !token_is(open, "(") || !token_in(use - 1, "( ,") || !token_in(use + 1, ", )"))
+    return false;
+  if (token_is(name, ">") && token_match_angle(name)) name = token_match_angle(name) - 1;
+  const GPtrArray *helpers = code_functions_named(code, name);
+  if (helpers->len != 1) return false;
+  const Function *helper = helpers->pdata[0];
+  unsigned index = 0;
+  while (index < function_parameter_count(helper) && call_argument(name, index).begin != use)
+    index++;
+  Span parameter = call_argument(helper->name, index);
+  if (span_is_empty(parameter) || !token_is(parameter.end - 1, "]")) return false;
+  Span last = token_inside(token_match(parameter.end - 1));
+  if (span_is_empty(last)) return false;
+  if (!g_hash_table_add(padding->padded, (void *)last.begin)) return true;
+  change_replace(padding->change, last, "%s + %u", operand_of(last), padding->gap);
+  const Token *own = span_find(parameter, "[") - 1;
+  own -= token_is(own, ")");
+  EACH_TOKEN(token, function_body(helper))
+  if (token_names(token, word_of(own)) && !is_element(token, dimensions)) return false;
+  EACH(const Token, call, code_mentions(code, name)) {
+    Span argument = call_argument(call, index);
+    const Variable *other = span_is_empty(argument) ? NULL : code_variable(code, argument.begin);
+    if (call != helper->name && !(other && other->parameter < 0 && pad_rows(padding, other)))
+      return false;
+  }
+  return true;
+}
+
+// `float *row = tile[r];` is right as long as it stays within its row.
+static bool is_row_pointer(const Padding *padding, const Token *use, unsigned dimensions) {
+  const Code *code = padding->analysis->code;
+  const Variable *row = token_is(use - 1, "=") ? code_declared_at(code, use - 2) : NULL;
+  if (!row || count_subscripts(use) != dimensions - 1 || !token_is(subscripts_end(use), ";") ||
+      span_match((Span){use + 1, subscripts_end(use)}, "[ 0 ]", NULL))
+    return false;
+  EACH_TOKEN(token, row->scope)
+  if (token != row->token && code_variable(code, token) == row && !is_element(token, 1))
+    return false;
+  return true;
+}
+
+static bool pad_rows(const Padding *padding, const Variable *array) {
+  const Code *code = padding->analysis->code;
+  unsigned dimensions = count_subscripts(array->token);
+  if (!g_hash_table_add(padding->padded, (void *)array)) return true;
+  if (dimensions < 2 || span_find(array->type, "extern") || is_named_in_macro(code, array))
+    return false;
+  Span scope = scope_of(code, array), last = token_inside(token_match(array->extents.end - 1));
   EACH_TOKEN(token, scope)
   if (token != array->token && code_variable(code, token) == array &&
-      (count_subscripts(token) != count_subscripts(array->token) || is_addressed(token)))
+      !is_element(token, dimensions) && !is_row_pointer(padding, token, dimensions) &&
+      !pad_parameter(padding, token, dimensions))
     return false;
-  return !span_is_empty(array->scope);
+  change_replace(padding->change, last, "%s + %u",
+                 span_find_any(last, "<< >> ? & |") ? operand_of(last) : text_of(last),
+                 padding->gap);
+  return true;
 }
 
-static bool pad_flat_array(const Analysis *analysis, const Kernel *kernel, const Variable *array,
-                           unsigned period, unsigned gap, Change *change) {
-  const char *helper = change_fresh_name(change, (Span){0}, text_format("%s_padded", array->name));
-  change_define(
-      change, code_function_at(analysis->code, array->token),
-      text_format(
-          "// Leaves a gap after every %u elements of `%s`, to spread a column over the banks.\n"
-          "static __host__ __device__ constexpr unsigned %s(unsigned i) { return i + i / %u%s; }",
-          period, array->name, helper, period, gap > 1 ? text_format(" * %u", gap) : ""));
-  EACH_TOKEN(token, array->scope) {
-    Span index = token_inside(token + 1);
-    if (code_variable(analysis->code, token) != array || span_is_empty(index)) continue;
-    change_replace(change, span_of(token + 1), "[%s(", helper);
-    change_replace(change, span_of(index.end), ")]");
+// Flat arrays
+
+// Sends each subscript of `view` through the helper. A pointer into the array becomes an offset.
+static bool redirect(const Padding *padding, const Variable *array, const Variable *view,
+                     const char *helper) {
+  const Code *code = padding->analysis->code;
+  const char *start = view == array ? "" : text_format("%s + ", view->name);
+  Span scope = scope_of(code, view);
+  EACH_TOKEN(token, scope) {
+    if (token == view->token || code_variable(code, token) != view) continue;
+    if (is_element(token, 1)) {
+      bool is_wrapped = *start && token_inside(token + 1).end > token + 3;
+      change_replace(padding->change, (Span){token, token + 2}, "%s[%s(%s%s", array->name, helper,
+                     start, is_wrapped ? "(" : "");
+      change_replace(padding->change, span_of(token_match(token + 1)), is_wrapped ? "))]" : ")]");
+      continue;
+    }
+    const Variable *inner = code_declared_at(code, token - 2 - is_addressed(token));
+    Match match;
+    if (!inner || !inner->is_alone ||
+        !(span_match(inner->initializer, "& #array [ $offset ]", &match) ||
+          span_match(inner->initializer, "#array + $offset", &match) ||
+          span_match(inner->initializer, "#array", &match)) ||
+        span_find(match_get(&match, "offset"), "[") || !redirect(padding, array, inner, helper))
+      return false;
+    Span offset = match_get(&match, "offset");
+    change_replace(padding->change, inner->statement, "const int %s = %s%s; // An offset in `%s`.",
+                   inner->name, start, span_is_empty(offset) ? "0" : operand_of(offset),
+                   array->name);
   }
-  if (!span_find(array->type, "extern")) return true;
-  g_autoptr(GPtrArray) launches = change_launches(change, analysis, kernel);
-  if (!launches || span_count_name(function_body(kernel->definition), "extern") != 1) return false;
+  EACH(const Token, token, code_mentions(code, view->token))
+  if (token->in_directive && code_variable(code, token) != view) return false;
+  return true;
+}
+
+static bool grow_launches(const Padding *padding, const char *helper) {
+  const Kernel *kernel = padding->kernel;
+  g_autoptr(GPtrArray) launches = change_launches(padding->change, padding->analysis, kernel);
+  if (!launches || span_count_name(function_body(kernel->definition), "extern") != 1 ||
+      kernel->resources.shared_bytes > 40 * 1024)
+    return false;
   EACH(const HostLaunch, launch, launches) {
     if (span_is_empty(launch->shared_bytes)) return false;
-    change_replace(change, launch->shared_bytes, "%s(%s) + 16", helper,
+    change_replace(padding->change, launch->shared_bytes, "%s(%s) + 16", helper,
                    text_of(launch->shared_bytes));
   }
   return true;
 }
 
-static bool pad_array(const Analysis *analysis, const Kernel *kernel, const Site *site,
-                      const Variable *array, Change *change) {
-  const Code *code = analysis->code;
+// Dynamic memory is often declared as bytes and cast once. That pointer then stands for the array.
+static const Variable *typed_view(const Code *code, const Variable *array) {
+  if (!span_find(array->type, "extern") || span_count_name(array->scope, array->name) != 2)
+    return array;
+  EACH_TOKEN(token, array->scope) {
+    const Variable *view = code_declared_at(code, token);
+    if (view && view->is_pointer && span_count_name(view->initializer, array->name) &&
+        !span_find_any(view->initializer, "+ ["))
+      return view;
+  }
+  return array;
+}
 
-  if (span_is_empty(array->extents) || !is_always_subscripted(code, array, array->scope))
-    return false;
-  unsigned size = code_type_size(code, array->type);
-  if (!size) size = MIN(site->width, 4);
-  unsigned gap = MAX(4 / size, 1), row = kernel->arch->banks * 4 / size,
-           stride = llabs(site->stride) / size;
-  if (count_subscripts(array->token) == 1)
-    return pad_flat_array(analysis, kernel, array,
-                          stride > row && stride % row == 0 ? stride : MAX(row, 1), gap, change);
-  Span last = token_inside(token_match(array->extents.end - 1));
-  change_replace(change, last, "%s + %u",
-                 span_find_any(last, "<< >> ? & |") ? operand_of(last) : text_of(last), gap);
+static bool pad_flat_array(const Padding *padding, const Variable *array, const Variable *view,
+                           unsigned period) {
+  const Code *code = padding->analysis->code;
+  Change *change = padding->change;
+  const char *helper = change_fresh_name(change, (Span){0}, text_format("%s_padded", view->name));
+  const char *definition = text_format(
+      "// Leaves a gap after every %u elements of `%s`, to spread a column over the banks.\n"
+      "static __host__ __device__ constexpr unsigned %s(unsigned i) { return i + i / %u%s; }",
+      period, view->name, helper, period,
+      padding->gap > 1 ? text_format(" * %u", padding->gap) : "");
+  if (span_is_empty(array->scope))
+    change_before(change, array->statement.begin, definition);
+  else
+    change_define(change, code_function_at(code, array->token), definition);
+  if (!redirect(padding, view, view, helper)) return false;
+  if (span_find(array->type, "extern")) return grow_launches(padding, helper);
+  Span length = token_inside(array->extents.begin);
+  change_replace(change, length, "%s(%s)", helper, text_of(length));
   return true;
+}
+
+static bool pad_structs(const Padding *padding, const Variable *array) {
+  const Code *code = padding->analysis->code;
+  if (!array->is_alone || span_find(array->type, "extern") || is_named_in_macro(code, array))
+    return false;
+  Span scope = scope_of(code, array);
+  EACH_TOKEN(token, scope) {
+    if (token == array->token || code_variable(code, token) != array) continue;
+    if (!is_element(token, count_subscripts(array->token))) return false;
+    change_replace(padding->change, span_of(subscripts_end(token) - 1), "].value");
+  }
+  change_replace(padding->change, array->type, "__shared__ struct { %s value; int gap; }",
+                 variable_type_text(array));
+  return true;
+}
+
+static bool pad_array(Padding *padding, const Site *site, const Variable *array) {
+  const Code *code = padding->analysis->code;
+  const Variable *view = typed_view(code, array);
+  unsigned size = code_type_size(code, view->type);
+  if (!size) size = site->width == 8 ? 8 : MIN(site->width, 4);
+  unsigned row = MAX(padding->kernel->arch->banks * 4 / size, 1),
+           stride = llabs(site->stride) / size;
+  padding->gap = MAX(4 / size, 1);
+  if (stride != 1 && count_subscripts(array->token) > 1) return pad_rows(padding, array);
+  g_hash_table_add(padding->padded, (void *)array);
+  if (stride == 1) return pad_structs(padding, array);
+  return pad_flat_array(padding, array, view, stride > row && stride % row == 0 ? stride : row);
 }
 
 bool fix_pad_shared(const Analysis *analysis, const Fault *fault, Change *change) {
   g_autoptr(GHashTable) padded = g_hash_table_new(NULL, NULL);
+  Padding padding = {analysis, fault->kernel, change, padded, 1};
   EACH_SITE(site, fault->kernel) {
     if (!site_is_access(site, IN_SHARED) || site->units < 3 * site->needed || site->units == 0)
       continue;
-    const Variable *array = site_shared_array(analysis->code, site);
-    if (array && g_hash_table_add(padded, (void *)array) &&
-        !pad_array(analysis, fault->kernel, site, array, change))
+    const Variable *array = site_shared_array(fault->kernel, site);
+    if (array && !g_hash_table_contains(padded, array) && !pad_array(&padding, site, array))
       return false;
   }
   return g_hash_table_size(padded) > 0;

@@ -1,111 +1,215 @@
 // Captures a batch of a loop's iterations in a graph, and replays that. The original loop then does
-// what is left, or everything if the capture fails. The batch is even, so buffers that the loop
-// swaps end where they began.
+// what is left, or everything if the capture fails. The batch is a multiple of 12, so up to four
+// buffers that the loop swaps or rotates end where they began.
 #include "review/fixes/fixes.h"
 
 #include "review/host/query.h"
+#include "review/host/step.h"
 
-enum { MAX_STATEMENTS = 32, BATCH_LAUNCHES = 50 };
+enum { MAX_STATEMENTS = 32, BATCH_LAUNCHES = 48, PERIOD = 12, MAX_TURNED = 4 };
 
-// std::swap(a, b); or the three assignments. Returns how many statements it takes, or 0.
-static unsigned swap_length(const Span *statements, unsigned count) {
-  if (span_match(statements[0], "?space swap ( #a , #b ) ;", NULL)) return 1;
-  return count >= 3 && span_match((Span){statements[0].begin, statements[2].end},
-                                  "?type #t = #a ; #a = #b ; #b = #t ;", NULL)
-             ? 3
-             : 0;
+typedef struct {
+  const Analysis *analysis;
+  Change *change, *copy; // The copy has the body as it is to be captured.
+  const char *stream;    // That of the launches.
+  Span wait;
+  bool waits_in_wrapper;
+  unsigned launches, turned; // How many variables the body swaps.
+} Body;
+
+// Swaps, rotates or toggles variables. Returns how many statements that takes, or 0.
+static unsigned read_turn(const Span *statements, unsigned count, unsigned *turned) {
+  static const struct {
+    const char *pattern;
+    unsigned length, variables;
+  } turns[] = {
+      {"?space swap ( $a , $b ) ;", 1, 2},
+      {"#a ^= 1 ;", 1, 0},
+      {"#a = 1 - #a ;", 1, 0},
+      {"#a = ! #a ;", 1, 0},
+      {"?type #t = #a ; #a = #b ; #b = #t ;", 3, 2},
+      {"?type #t = #a ; #a = #b ; #b = #c ; #c = #t ;", 4, 3},
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(turns); i++) {
+    if (count < turns[i].length ||
+        !span_match((Span){statements[0].begin, statements[turns[i].length - 1].end},
+                    turns[i].pattern, NULL))
+      continue;
+    *turned += turns[i].variables;
+    return turns[i].length;
+  }
+  return 0;
 }
 
+// Whether the counter matters other than by being odd or even.
 static bool depends_on_counter(Span body, const Token *counter) {
-  EACH_TOKEN(token, body)
-  if (token_equal(token, counter) &&
-      !(token_in(token - 1, "( ,") && (span_match((Span){token + 1, token + 3}, "% 2", NULL) ||
-                                       span_match((Span){token + 1, token + 3}, "& 1", NULL))))
-    return true;
+  EACH_TOKEN(token, body) {
+    if (!token_names(token, word_of(counter))) continue;
+    Span operand = span_of(token);
+    if (span_match((Span){token - 1, token + 4}, "( #i + 1 )", NULL))
+      operand = (Span){token - 1, token + 4};
+    Span after = {operand.end, operand.end + 2};
+    if (!token_in(operand.begin - 1, "( , [ =") ||
+        (token_is(after.begin, "&") && token_in(after.end, "+ - * / << >>")) ||
+        !(span_match(after, "% 2", NULL) || span_match(after, "& 1", NULL)))
+      return true;
+  }
   return false;
 }
 
-static const HostLaunch *launch_of(const Analysis *analysis, Span statement) {
-  EACH(const HostLaunch, launch, analysis->launches)
-  if (launch->statement.begin == statement.begin) return launch;
-  return NULL;
+static bool use_stream(Body *body, const char *stream) {
+  if (!body->stream) body->stream = stream;
+  return body->stream == stream;
 }
 
-// Returns the loop's body as it is to be captured, or NULL.
-static const char *captured_body(const Analysis *analysis, Span body, const char *stream,
-                                 bool *waits, unsigned *launches) {
-  Span statements[MAX_STATEMENTS];
-  unsigned count = span_statements(body, statements, MAX_STATEMENTS), swaps = 0;
-  g_autoptr(Change) copy = change_new(analysis->code);
-  const char *lines = "";
-  for (unsigned i = 0, length; i < count; i += length) {
-    if (count > MAX_STATEMENTS) return NULL;
-    const HostLaunch *launch = launch_of(analysis, statements[i]);
-    length = MAX(swap_length(statements + i, count - i), 1);
-    *waits |= statement_synchronizes(statements[i]);
-    if (statement_synchronizes(statements[i]) || statement_checks_errors(statements[i])) continue;
-    if (launch) {
-      if (!span_is_pure(launch->call) ||
-          !(span_is_empty(launch->stream) || token_is(launch->stream.begin, "0")))
-        return NULL;
-      Span tail = {launch->block.begin,
-                   MAX(launch->block.end, MAX(launch->shared_bytes.end, launch->stream.end))};
-      change_replace(copy, tail, "%s, %s, %s", text_of(launch->block),
-                     span_is_empty(launch->shared_bytes) ? "0" : text_of(launch->shared_bytes),
-                     stream);
-      ++*launches;
-    } else if (!swap_length(statements + i, count - i) || ++swaps > 1) {
-      return NULL;
-    }
-    lines =
-        text_format("%s%s%s", lines, *lines ? "\n" : "",
-                    change_text(copy, (Span){statements[i].begin, statements[i + length - 1].end}));
+static bool capture_step(Body *body, const Step *step) {
+  const Code *code = body->analysis->code;
+  const HostLaunch *launch = step->launch;
+  const Token *end = launch->name + 1;
+  if (token_is(end, "<") && token_match_angle(end)) end = token_match_angle(end) + 1;
+  const char *arguments = "", *shared = step_text(code, step, launch->shared_bytes);
+  for (unsigned i = 0; i < launch->argument_count; i++)
+    arguments = text_format("%s%s%s", arguments, i ? ", " : "",
+                            step_text(code, step, launch->arguments[i]));
+  const Token *first =
+      token_is(launch->call.begin, "hipLaunchKernelGGL") ? launch->name : launch->call.begin;
+  change_replace(body->copy, step->statement, "%s<<<%s, %s, %s, %s>>>(%s);",
+                 text_of((Span){first, end}), step_text(code, step, launch->grid),
+                 step_text(code, step, launch->block), *shared ? shared : "0",
+                 change_api(body->change, "StreamPerThread"), arguments);
+  body->launches++;
+  body->waits_in_wrapper |= step->waits;
+  return use_stream(body, step_stream(code, step));
+}
+
+// cudaMemset, or cudaMemcpy within the device.
+static bool capture_transfer(Body *body, Span statement) {
+  const Token *call = span_find_any(statement, "cudaMemset hipMemset cudaMemcpy hipMemcpy");
+  if (!call || call > statement.begin + 2 || !span_is_pure(statement) ||
+      (strstr(word_of(call), "cpy") &&
+       !span_find_any(statement, "cudaMemcpyDeviceToDevice hipMemcpyDeviceToDevice")))
+    return false;
+  change_replace(body->copy, span_of(call), "%sAsync", word_of(call));
+  change_replace(body->copy, span_of(token_match(call + 1)), ", %s)",
+                 change_api(body->change, "StreamPerThread"));
+  return use_stream(body, g_intern_static_string("0"));
+}
+
+static bool capture(Body *body, Span span, bool is_conditional);
+
+static bool capture_statement(Body *body, Span statement) {
+  const Code *code = body->analysis->code;
+  Step step;
+  Match match;
+  if (statement_synchronizes(statement) || statement_checks_errors(statement)) {
+    if (statement_synchronizes(statement)) body->wait = statement;
+    change_remove(body->copy, statement);
+    return token_in(token_previous(statement.begin), "; { }");
   }
-  return lines;
+  if (span_match(statement, "if ( $test ) @then", &match) ||
+      span_match(statement, "if ( $test ) @then else @other", &match))
+    return span_is_pure(match_get(&match, "test")) &&
+           capture(body, statement_inside(match_get(&match, "then")), true) &&
+           (span_is_empty(match_get(&match, "other")) ||
+            capture(body, statement_inside(match_get(&match, "other")), true));
+  if (step_read(code, body->analysis->launches, statement, &step)) return capture_step(body, &step);
+  return capture_transfer(body, statement) || statement_declares_values(code, statement);
+}
+
+static bool capture(Body *body, Span span, bool is_conditional) {
+  Span statements[MAX_STATEMENTS];
+  unsigned count = span_statements(span, statements, MAX_STATEMENTS);
+  for (unsigned i = 0, length; i < count; i += MAX(length, 1)) {
+    if (count > MAX_STATEMENTS) return false;
+    length = is_conditional ? 0 : read_turn(statements + i, count - i, &body->turned);
+    if (!length && !capture_statement(body, statements[i])) return false;
+  }
+  return true;
+}
+
+// The host must not look at what the kernels write, since it no longer waits for them.
+static bool reads_device_memory(const Code *code, Span loop) {
+  EACH_TOKEN(token, loop) {
+    const Variable *variable = code_variable(code, token);
+    if (!variable || variable->token == token) continue;
+    bool is_read =
+        token_in(token + 1, "[ ->") || (token_is(token - 1, "*") && token_in(token - 2, "( , < ="));
+    if (span_find(variable->type, "__managed__") ||
+        (variable->is_pointer && span_is_empty(variable->extents) && is_read &&
+         !is_addressed(token)))
+      return true;
+  }
+  return false;
+}
+
+static bool read_loop(Span statement, CountedLoop *loop, Body *body) {
+  return counted_loop_read(statement, loop) &&
+         !reads_device_memory(body->analysis->code, statement) &&
+         capture(body, statement_inside(loop->body), false) && body->launches > 0;
+}
+
+bool fix_wait_once(const Analysis *analysis, const Fault *fault, Change *change) {
+  g_autoptr(Change) copy = change_new(analysis->code);
+  Body body = {analysis, change, copy, .launches = 0};
+  Span statement = statement_at(fault->statement);
+  CountedLoop loop;
+  if (!read_loop(statement, &loop, &body) || span_is_empty(body.wait) ||
+      token_parent(body.wait.begin) != loop.body.begin ||
+      !token_in(token_previous(statement.begin), "; { }"))
+    return false;
+  change_remove(change, body.wait);
+  change_after(change, statement, text_of(body.wait));
+  return true;
+}
+
+static void assume_constant_calls(Change *change, Span body) {
+  EACH_TOKEN(token, body) {
+    const Token *open = token_parent(token);
+    if (open && token_in(open, "( <<<") && token->kind == TOKEN_NAME && token_is(token + 1, "(") &&
+        !g_str_has_prefix(word_of(token), change_api(change, "")) &&
+        !value_of(change->code, (Span){token, token_skip(token + 1)}).kind)
+      change_assume(change, "`%s` gives the same value in every iteration", word_of(token));
+  }
 }
 
 bool fix_replay_graph(const Analysis *analysis, const Fault *fault, Change *change) {
-  Span statement = fault->launch->loop, scope = function_body(fault->launch->caller);
+  const Code *code = analysis->code;
+  g_autoptr(Change) copy = change_new(code);
+  Body body = {analysis, change, copy, .launches = 0};
+  Span statement = statement_at(fault->statement),
+       scope = function_body(code_function_at(code, fault->statement));
   CountedLoop loop;
-  if (!counted_loop_read(statement, &loop) || span_is_empty(loop.type) ||
-      !span_is_empty(loop.step) || depends_on_counter(loop.body, loop.counter))
+  if (!read_loop(statement, &loop, &body) || body.turned > MAX_TURNED ||
+      !span_is_empty(loop.step) || depends_on_counter(loop.body, loop.counter) ||
+      !code_variable(code, loop.counter))
     return false;
-  bool waits = false;
-  unsigned launches = 0;
-  const char *stream = change_api(change, "StreamPerThread");
-  const char *captured =
-      captured_body(analysis, statement_inside(loop.body), stream, &waits, &launches);
-  if (!captured || launches == 0) return false;
-  EACH(const HostLaunch, launch, analysis->launches)
-  EACH_TOKEN(token, launch->call)
-  if (span_holds(statement, token) && token != launch->name && token->kind == TOKEN_NAME &&
-      token_is(token + 1, "(") && !token_in(token, "dim3 sizeof hipLaunchKernelGGL"))
-    change_assume(change, "`%s` gives the same value in every iteration", word_of(token));
-
-  const char *i = word_of(loop.counter), *graph = change_fresh_name(change, scope, "graph");
-  const char *replay = change_fresh_name(change, scope, "replay"),
-             *done = change_fresh_name(change, scope, "replayed");
-  const char *test = loop.is_inclusive ? "<=" : "<", *bound = operand_of(loop.bound),
-             *success = change_api(change, "Success");
-  unsigned batch = MAX(BATCH_LAUNCHES / launches / 2 * 2, 2);
-  const char *type = text_of(loop.type), *api = change_api(change, "");
-  const char *capture = text_format(
-      "for (%s %s = %s; %s < %s + %u; %s++) {\n%s\n}\n%sGraph_t %s;\n%sGraphExec_t %s;\n"
-      "if (%sStreamEndCapture(%s, &%s) == %s) {\n"
-      "\tif (%sGraphInstantiateWithFlags(&%s, %s, 0) == %s) {\n"
-      "\t\twhile (%s + %u %s %s && %sGraphLaunch(%s, 0) == %s) %s += %u;\n"
-      "\t\t(void)%sGraphExecDestroy(%s);\n\t}\n\t(void)%sGraphDestroy(%s);\n}%s",
-      type, i, done, i, done, batch, i, text_indented(captured), api, graph, api, replay, api,
-      stream, graph, success, api, replay, graph, success, done, batch - 1, test, bound, api,
-      replay, success, done, batch, api, replay, api, graph,
-      waits ? text_format("\n(void)%sDeviceSynchronize();", api) : "");
+  assume_constant_calls(change, loop.body);
+  const char *done = change_fresh_name(change, scope, "replayed"), *api = change_api(change, ""),
+             *type = variable_type_text(code_variable(code, loop.counter));
+  const char *test = text_format("%s %s", loop.is_inclusive ? "<=" : "<", operand_of(loop.bound));
+  unsigned batch = MAX(BATCH_LAUNCHES / body.launches / PERIOD, 1) * PERIOD;
+  const char *replay = text_format(
+      "%1$sGraph_t %2$s;\n%1$sGraphExec_t %3$s;\n"
+      "if (%1$sStreamEndCapture(%1$sStreamPerThread, &%2$s) == %1$sSuccess) {\n"
+      "\tif (%1$sGraphInstantiateWithFlags(&%3$s, %2$s, 0) == %1$sSuccess) {\n"
+      "\t\twhile (%4$s + %5$u %6$s && %1$sGraphLaunch(%3$s, %7$s) == %1$sSuccess) %4$s += %8$u;\n"
+      "\t\t(void)%1$sGraphExecDestroy(%3$s);\n\t}\n\t(void)%1$sGraphDestroy(%2$s);\n}%9$s",
+      api, change_fresh_name(change, scope, "graph"), change_fresh_name(change, scope, "replay"),
+      done, batch - 1, test, body.stream, batch,
+      body.waits_in_wrapper || !span_is_empty(body.wait)
+          ? text_format("\n(void)%sDeviceSynchronize();", api)
+          : "");
+  const char *record =
+      text_format("for (%1$s %2$s = %3$s; %2$s < %3$s + %4$u; %2$s++) %5$s\n%6$s", type,
+                  word_of(loop.counter), done, batch, change_text(copy, loop.body), replay);
   change_replace(change, loop.first, "%s", done);
   const char *lines = text_format(
-      "// Replay %u iterations at a time from a graph. The loop does the rest.\n%s %s = %s;\n"
-      "if (%s + %u %s %s &&\n\t%sStreamBeginCapture(%s, %sStreamCaptureModeThreadLocal) == %s) "
-      "{\n%s\n}\n%s",
-      batch, type, done, text_of(loop.first), done, 4 * batch, test, bound, api, stream, api,
-      success, text_indented(capture), change_text(change, statement));
+      "// Replay %1$u iterations at a time from a graph. The loop does the rest.\n"
+      "%2$s %3$s = %4$s;\nif (%3$s + %5$u %6$s &&\n"
+      "\t%7$sStreamBeginCapture(%7$sStreamPerThread, %7$sStreamCaptureModeThreadLocal) == "
+      "%7$sSuccess) {\n%8$s\n}\n%9$s",
+      batch, type, done, text_of(loop.first), 4 * batch, test, api, text_indented(record),
+      change_text(change, statement));
   change_replace(change, statement, "{\n%s\n}", text_indented(lines));
   return true;
 }

@@ -2,6 +2,7 @@
 // each loop they combine what they accumulated, so that all go on with the same values.
 #include "review/fixes/fixes.h"
 
+#include "review/fixes/regroup.h"
 #include "review/host/elementwise.h"
 #include "review/host/query.h"
 
@@ -9,7 +10,7 @@ enum { MAX_STATEMENTS = 48 };
 
 typedef struct {
   Change *change;
-  const Elementwise *form;
+  Span work;
   const char *lane;
 } Sharing;
 
@@ -46,9 +47,7 @@ static bool share_accumulator(const Sharing *sharing, Span loop, const Token *to
                         !span_changes((Span){variable->statement.end, loop.begin}, name);
   if (*kind == '+' && !starts_at_zero)
     *before = text_format("%sif (%s != 0) %s = 0;\n", *before, sharing->lane, name);
-  if (*kind == '+' && !span_find_any(variable->type, "int unsigned long"))
-    change_assume(sharing->change,
-                  "`%s` may be summed in another order, which changes its rounding", name);
+  if (*kind == '+') change_needs_any_order(sharing->change, name, variable->type);
   *after = text_format("%s\nfor (int %s = 16; %s > 0; %s /= 2) %s;", *after, step, step, step,
                        *kind == '+' ? text_format("%s += %s", name, other)
                                     : text_format("%s = %s(%s, %s)", name, kind, name, other));
@@ -58,8 +57,13 @@ static bool share_accumulator(const Sharing *sharing, Span loop, const Token *to
 // Each lane must read back only what it wrote itself, so all uses of the pointer have to look
 // alike.
 static bool is_only_element(const Sharing *sharing, const Token *write) {
-  EACH_TOKEN(token, sharing->form->work) {
-    const Variable *variable = code_variable(sharing->change->code, token);
+  const Code *code = sharing->change->code;
+  const Variable *pointer = code_variable(code, write);
+  EACH_TOKEN(token, sharing->work) {
+    const Variable *variable = code_variable(code, token);
+    if (variable && variable != pointer && variable->is_pointer &&
+        !span_holds(pointer->initializer, token) && code_depends_on(code, span_of(write), variable))
+      return false;
     if (token_equal(token, write) && variable && variable->token != token &&
         !span_equal((Span){token, postfix_end(token)}, (Span){write, postfix_end(write)}))
       return false;
@@ -67,20 +71,50 @@ static bool is_only_element(const Sharing *sharing, const Token *write) {
   return true;
 }
 
+// Whether each iteration has an element to itself.
+static bool moves_with(const Code *code, const Token *write, const char *counter) {
+  Span subscript = token_inside(write + 1);
+  int64_t at[3];
+  for (int i = 0; i < 3; i++)
+    at[i] = value_with(code, subscript,
+                       (Binding[]){{counter, value_integer(i < 2 ? 6 + i : 100006)},
+                                   {"threadIdx", value_dimensions(1, 0, 0)},
+                                   {"blockIdx", value_dimensions(0, 0, 0)},
+                                   {0}})
+                .parts[0];
+  return token_is(write + 1, "[") && !strchr(text_expanded(code, subscript, NULL, NULL), '[') &&
+         at[1] != at[0] && at[2] - at[0] == 100000 * (at[1] - at[0]);
+}
+
+// Also takes `i < end && i < n` for the test.
+static bool read_row_loop(Span statement, CountedLoop *loop) {
+  Match match;
+  if (counted_loop_read(statement, loop)) return true;
+  if (!span_match(statement, "for ( $type #i = $first ; #i < $end && #i < $n ; $next ) @body",
+                  &match))
+    return false;
+  *loop = (CountedLoop){match_get(&match, "i").begin,
+                        match_get(&match, "type"),
+                        match_get(&match, "first"),
+                        {match_get(&match, "end").begin, match_get(&match, "n").end},
+                        .body = match_get(&match, "body")};
+  Span next = match_get(&match, "next");
+  return next.end == next.begin + 2 && span_find(next, "++") &&
+         span_find(next, word_of(loop->counter));
+}
+
 static const char *shared_loop(const Sharing *sharing, Span statement, const CountedLoop *loop) {
   const Code *code = sharing->change->code;
   const char *before = "", *after = "", *j = word_of(loop->counter);
   if (span_is_empty(loop->type) || !span_is_empty(loop->step) ||
-      token_is(loop->bound.begin - 1, "!=") || span_find(loop->body, "break"))
+      token_is(loop->bound.begin - 1, "!=") || span_find_any(loop->body, "break return goto"))
     return NULL;
   EACH_TOKEN(token, loop->body) {
     const Variable *variable = code_variable(code, token);
     if (!variable || variable->token == token || (!is_assigned(token) && !is_addressed(token)))
       continue;
     if (variable->is_pointer) {
-      if (!token_is(token + 1, "[") || !span_count_name(token_inside(token + 1), j) ||
-          !is_only_element(sharing, token))
-        return NULL;
+      if (!moves_with(code, token, j) || !is_only_element(sharing, token)) return NULL;
     } else if (!span_holds(loop->body, variable->token) &&
                (variable->name == j || postfix_end(token) != token + 1 ||
                 !share_accumulator(sharing, loop->body, token, &before, &after))) {
@@ -97,24 +131,52 @@ static const char *shared_loop(const Sharing *sharing, Span statement, const Cou
   return text_format("%s%s%s", before, change_text(copy, statement), after);
 }
 
+static const char *shared_statements(const Sharing *sharing, Span work);
+
 // Outside the loops every lane does the same, and only the first writes to memory.
 static const char *shared_statement(const Sharing *sharing, Span statement) {
   CountedLoop loop;
-  if (counted_loop_read(statement, &loop)) return shared_loop(sharing, statement, &loop);
+  Match match;
+  if (read_row_loop(statement, &loop)) return shared_loop(sharing, statement, &loop);
+  if (span_match(statement, "if ( $test ) @then", &match) && span_find(statement, "for") &&
+      span_is_pure(match_get(&match, "test"))) {
+    const char *inner = shared_statements(sharing, statement_inside(match_get(&match, "then")));
+    return inner ? text_format("if (%s) {%s\n}", text_of(match_get(&match, "test")),
+                               text_indented(inner) + 1)
+                 : NULL;
+  }
   bool writes_memory = false, writes_local = false;
   EACH_TOKEN(token, statement) {
     const Variable *variable = code_variable(sharing->change->code, token);
     if (!variable || !is_assigned(token)) continue;
-    bool is_memory =
-        variable->is_pointer && variable->token != token && token_in(token + 1, "[ ->");
-    if (is_memory && span_count_name(sharing->form->work, variable->name) !=
+    bool is_memory = variable->token != token &&
+                     (variable->is_pointer
+                          ? token_in(token + 1, "[ ->") || token_is(token - 1, "*")
+                          : span_is_empty(variable->scope) || token_is(variable->token - 1, "&") ||
+                                (variable->parameter >= 0 && token_is(token + 1, ".")));
+    if (is_memory && span_count_name(sharing->work, variable->name) !=
                          span_count_name(statement, variable->name))
       return NULL;
     *(is_memory ? &writes_memory : &writes_local) = true;
   }
-  if ((writes_memory && writes_local) || span_find_any(statement, "for while do")) return NULL;
+  if ((writes_memory && writes_local) || span_find_any(statement, "for while do") ||
+      (writes_memory && span_find(statement, "return")))
+    return NULL;
   const char *text = change_text(sharing->change, statement);
   return writes_memory ? text_format("if (%s == 0) %s", sharing->lane, text) : text;
+}
+
+// Each statement starts with a new line.
+static const char *shared_statements(const Sharing *sharing, Span work) {
+  Span statements[MAX_STATEMENTS];
+  const char *lines = "";
+  unsigned count = span_statements(work, statements, MAX_STATEMENTS);
+  for (unsigned k = 0; k < count; k++) {
+    const char *shared = count <= MAX_STATEMENTS ? shared_statement(sharing, statements[k]) : NULL;
+    if (!shared) return NULL;
+    lines = text_format("%s\n%s", lines, shared);
+  }
+  return lines;
 }
 
 static bool has_hidden_effect(const Token *token, const void *code) {
@@ -122,46 +184,65 @@ static bool has_hidden_effect(const Token *token, const void *code) {
   if (span_find_any(token_inside(callee->parameters), "& *") &&
       !span_find(token_inside(callee->parameters), "const"))
     return true;
+  // A macro that is assigned to hides which element is written.
+  if (code_macros_named(code, token)->len && is_assigned(token)) return true;
   return token_starts_with(token, "atomic") || token_is(token, "printf");
+}
+
+// Gives a warp the index that a thread had, and sets the statements that follow.
+static const char *number_warps(const Kernel *kernel, Sharing *sharing) {
+  const char *warp = "((size_t)blockIdx.x * blockDim.x + threadIdx.x) / 32";
+  Elementwise form;
+  if (elementwise_read(kernel->code, kernel->definition, &form) && !form.is_grid_stride &&
+      !*form.derived) {
+    sharing->work = form.work;
+    const char *i = form.index->name;
+    return text_format(
+        "%sconst %s %s = %s;%s", form.constants, variable_type_text(form.index), i, warp,
+        span_is_empty(form.bound) ? ""
+                                  : text_format("\nif (%s >= %s) return;", i, text_of(form.bound)));
+  }
+  sharing->work = token_inside(kernel->definition->body);
+  return text_format("const size_t %1$s = %2$s;\n"
+                     "const dim3 blockIdx(%1$s / %3$u), threadIdx(%1$s %% %3$u, 0, 0);%4$s",
+                     change_fresh_name(sharing->change, sharing->work, "warp"), warp,
+                     kernel->shape.block[0],
+                     code_reaches(kernel->code, sharing->work, "gridDim")
+                         ? "\nconst dim3 gridDim(::gridDim.x / 32);"
+                         : "");
 }
 
 bool fix_share_rows(const Analysis *analysis, const Fault *fault, Change *change) {
   const Kernel *kernel = fault->kernel;
-  Elementwise form;
-  Span statements[MAX_STATEMENTS];
-  g_autoptr(GPtrArray) launches = change_launches(change, analysis, kernel);
-  if (!launches || !elementwise_read(analysis->code, kernel->definition, &form) ||
-      form.is_grid_stride || !span_find(form.work, "for") ||
-      code_search(analysis->code, form.work, has_hidden_effect, analysis->code) ||
-      kernel->shape.block[0] % 32 || kernel->shape.block[0] != shape_threads(&kernel->shape) ||
+  Span body = function_body(kernel->definition);
+  g_autoptr(GPtrArray) launches = regroup_launches(change, analysis, kernel);
+  if (!launches || !span_find(body, "for") ||
+      code_search(analysis->code, body, has_hidden_effect, analysis->code) ||
+      code_uses_axis(analysis->code, body, "blockIdx", "y") ||
+      code_uses_axis(analysis->code, body, "blockIdx", "z") || kernel->shape.block[0] % 32 ||
+      kernel->shape.block[0] != shape_threads(&kernel->shape) ||
       !change_needs_block(change, analysis, kernel))
     return false;
-  Sharing sharing = {change, &form,
-                     change_fresh_name(change, function_body(kernel->definition), "lane")};
-  const char *i = form.index->name;
-  const char *lines = text_format(
-      "%s// A warp takes each row, and its lanes walk along it together.\nconst int %s = "
-      "threadIdx.x %% 32;\n"
-      "const %s %s = ((size_t)blockIdx.x * blockDim.x + threadIdx.x) / 32;%s",
-      form.constants, sharing.lane, variable_type_text(form.index), i,
-      span_is_empty(form.bound) ? ""
-                                : text_format("\nif (%s >= %s) return;", i, text_of(form.bound)));
-  unsigned count = span_statements(form.work, statements, MAX_STATEMENTS);
-  for (unsigned k = 0; k < count; k++) {
-    const char *shared = count <= MAX_STATEMENTS ? shared_statement(&sharing, statements[k]) : NULL;
-    if (!shared) return false;
-    lines = text_format("%s\n%s", lines, shared);
-  }
+  Sharing sharing = {change, .lane = change_fresh_name(change, body, "lane")};
+  const char *start = number_warps(kernel, &sharing),
+             *lines = shared_statements(&sharing, sharing.work);
+  if (!lines) return false;
   EACH(const Buffer, buffer, kernel->sample->buffers) {
     const Variable *pointer =
         buffer->argument >= 0 ? code_parameter(analysis->code, kernel->definition, buffer->argument)
                               : NULL;
-    if (pointer && buffer->is_written) change_needs_no_overlap(change, analysis, kernel, pointer);
+    if (pointer && buffer->is_written &&
+        !change_needs_no_overlap(change, analysis, kernel, pointer))
+      return false;
   }
   EACH(const HostLaunch, launch, launches) {
     if (launch->shape.grid[1] * launch->shape.grid[2] > 1) return false;
     change_replace(change, launch->grid, "%s * 32", extent_text(analysis->code, launch->grid, 0));
   }
-  change_body(change, kernel->definition, lines);
+  change_body(
+      change, kernel->definition,
+      text_format("// A warp takes each thread's row, and its lanes walk along it together.\n"
+                  "const int %s = threadIdx.x %% 32;\n%s%s",
+                  sharing.lane, start, lines));
   return true;
 }

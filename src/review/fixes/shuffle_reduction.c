@@ -8,46 +8,73 @@
 
 enum { MAX_ARRAYS = 4 };
 
-typedef struct {
-  const Variable *variables[MAX_ARRAYS];
-  const char *own[MAX_ARRAYS], *other[MAX_ARRAYS];
-  unsigned count;
-} Arrays;
+#define ROUND "for (unsigned %1$s = 1; %1$s < %2$u; %1$s *= 2) {\n%3$s\n}"
 
-// Returns the combining statement on registers, or NULL.
-static const char *combine_registers(const Change *change, const Reduction *reduction, Span scope,
-                                     Arrays *arrays) {
-  g_autoptr(Change) copy = change_new(change->code);
-  EACH_TOKEN(token, reduction->combine) {
-    const Variable *array = reduction_array(change->code, token),
-                   *variable = code_variable(change->code, token);
-    if (!array) {
-      if (token_in(token, BUILTINS) ||
-          (variable && !span_holds(reduction->combine, variable->token) &&
-           !code_is_uniform(change->code, code_function_at(change->code, token), span_of(token))))
-        return NULL;
-      continue;
-    }
-    unsigned i = 0;
-    while (i < arrays->count && arrays->variables[i] != array) i++;
-    if (i == MAX_ARRAYS) return NULL;
-    arrays->count += i == arrays->count;
-    arrays->variables[i] = array;
-    arrays->own[i] = change_fresh_name(change, scope, text_format("%s_own", array->name));
-    arrays->other[i] = change_fresh_name(change, scope, text_format("%s_other", array->name));
-    change_replace(
-        copy, (Span){token, token_skip(token + 1)}, "%s",
-        (span_equal(token_inside(token + 1), reduction->own) ? arrays->own : arrays->other)[i]);
-    token = token_match(token + 1);
-  }
-  return change_text(copy, reduction->combine);
+typedef struct {
+  const Variable *variable;
+  Span row; // The array's name, with all subscripts but the last.
+  const char *own, *other;
+} Array;
+
+typedef struct {
+  Change *change;
+  const Reduction *reduction;
+  Span scope;
+  Array arrays[MAX_ARRAYS];
+  unsigned count;
+} Tree;
+
+static const Array *array_at(Tree *tree, const Token *name) {
+  Span row = {name, reduction_subscript(name).begin - 1};
+  for (unsigned i = 0; i < tree->count; i++)
+    if (span_equal(tree->arrays[i].row, row)) return &tree->arrays[i];
+  if (tree->count == MAX_ARRAYS) return NULL;
+  const char *stem = text_format("%s%.0u", word_of(name), row.end > name + 1 ? tree->count : 0);
+  tree->arrays[tree->count] =
+      (Array){code_variable(tree->change->code, name), row,
+              change_fresh_name(tree->change, tree->scope, text_format("%s_own", stem)),
+              change_fresh_name(tree->change, tree->scope, text_format("%s_other", stem))};
+  return &tree->arrays[tree->count++];
 }
 
-// The other elements end up with different partial results, so only element 0 may be read.
-static bool reads_only_result(Change *change, const Variable *array, Span after) {
-  EACH_TOKEN(token, after) {
+// Returns the code with registers for its elements, or NULL.
+static const char *on_registers(Tree *tree, Span span) {
+  const Code *code = tree->change->code;
+  g_autoptr(Change) copy = change_new(code);
+  EACH_TOKEN(token, span) {
+    const Variable *variable = code_variable(code, token);
+    if (reduction_array(code, token)) {
+      const Array *array = array_at(tree, token);
+      if (!array) return NULL;
+      bool is_own = span_equal(reduction_subscript(token), tree->reduction->own);
+      change_replace(copy, (Span){token, subscripts_end(token)}, "%s",
+                     is_own ? array->own : array->other);
+      token = subscripts_end(token) - 1;
+    } else if (token_in(token, BUILTINS) || variable == tree->reduction->step ||
+               (variable && !span_holds(span, variable->token) &&
+                !code_is_uniform(code, code_function_at(code, token), span_of(token)))) {
+      return NULL;
+    }
+  }
+  return change_text(copy, span);
+}
+
+static const char *combining(Tree *tree) {
+  const Reduction *reduction = tree->reduction;
+  const char *text = on_registers(tree, reduction->combine);
+  for (unsigned i = reduction->comparison_count; text && i-- > 0;) {
+    const char *test = on_registers(tree, reduction->comparisons[i]);
+    text = test ? text_format("if (%s) {\n%s\n}", test, text_indented(text)) : NULL;
+  }
+  return text;
+}
+
+// The other elements end up with different partial results, so only the first may be read.
+static bool reads_only_result(const Tree *tree, const Team *team, const Variable *array) {
+  Change *change = tree->change;
+  EACH_TOKEN(token, ((Span){tree->reduction->loop.end, tree->scope.end})) {
     if (code_variable(change->code, token) != array ||
-        span_match((Span){token + 1, token + 4}, "[ 0 ]", NULL))
+        reduction_reads_result(change->code, tree->reduction, team, token))
       continue;
     if (!token_is(token + 1, "[") || !token_is(postfix_end(token), "=")) return false;
     change_assume(change,
@@ -58,6 +85,27 @@ static bool reads_only_result(Change *change, const Variable *array, Span after)
   if (array->is_pointer)
     change_assume(change, "only `%s[0]` is read after the reduction", array->name);
   return true;
+}
+
+// Whether each thread stores its own element of every array right before `end`, and so needs no
+// barrier to read it back.
+static bool stores_own_elements(const Tree *tree, const Team *team, const Token *end) {
+  unsigned stored = 0;
+  for (Match match; token_is(end - 1, ";") && stored + 1 < 1U << tree->count;) {
+    Span statement = statement_at(token_statement_begin(end - 1));
+    if (!span_match(statement, "$row [ $own ] = $value ;", &match)) return false;
+    for (unsigned thread = 0; thread < team->threads; thread += team->threads - 1) {
+      Binding bindings[] = {{"threadIdx", value_dimensions(thread, 0, 0)}, {0}};
+      if (!span_equal(match_get(&match, "own"), tree->reduction->own) &&
+          !(team->block[1] == 1 &&
+            value_is(value_with(tree->change->code, match_get(&match, "own"), bindings), thread)))
+        return false;
+    }
+    for (unsigned i = 0; i < tree->count; i++)
+      stored |= (unsigned)span_equal(tree->arrays[i].row, match_get(&match, "row")) << i;
+    end = statement.begin;
+  }
+  return stored + 1 == 1U << tree->count;
 }
 
 // `if (threadIdx.x == 0) { T sum = 0; for (k ...) sum += a[k]; ... }`: the first warp sums instead,
@@ -85,8 +133,7 @@ static bool share_serial_sum(const Analysis *analysis, const Fault *fault, Chang
     return false;
   const char *name = change_fresh_name(change, body, text_format("%s_of_warp", total->name)),
              *k = word_of(loop.counter);
-  change_assume(change, "`%s` may be summed in another order, which changes its rounding",
-                total->name);
+  change_needs_any_order(change, total->name, total->type);
   change_before(change, branch.begin,
                 text_format("%s %s = 0;\nif (threadIdx.x < 32) {\n\tfor (%s %s = %s + threadIdx.x; "
                             "%s; %s += 32) %s += %s[%s];\n"
@@ -103,50 +150,102 @@ static bool share_serial_sum(const Analysis *analysis, const Fault *fault, Chang
          value_is(value_with(code, match_get(&guard, "test"), second), 0);
 }
 
+// `rank` is the thread's number in its team, and `own` the subscript of its element.
+static const char *shuffling(const Tree *tree, const char *combine, const char *rank,
+                             const char *own, unsigned threads) {
+  const char *step = change_fresh_name(tree->change, tree->scope, "distance"), *loads = "",
+             *shuffles = "", *stores = "", *reloads = "";
+  const char *base = g_str_equal(own, rank) ? "" : text_format("%s - %s + ", own, rank);
+  for (const Array *array = tree->arrays; array < tree->arrays + tree->count; array++) {
+    const char *row = text_of(array->row);
+    loads = text_format("%sauto %s = %s[%s];\n", loads, array->own, row, own);
+    shuffles = text_format("%sconst auto %s = %s;\n", shuffles, array->other,
+                           change_shuffle(tree->change, "down", array->own, step));
+    stores = text_format("%s%s%s[%s] = %s;", stores, *stores ? " " : "", row, own, array->own);
+    reloads = text_format("%sif (%s < %u) %s = %s[%s%s * 32];\n", reloads, rank, threads / 32,
+                          array->own, row, base, rank);
+  }
+  if (tree->count > 1) stores = text_format("{ %s }", stores);
+  const char *last = threads & (threads - 1) ? text_format("if (%s + %s < %u) {\n%s\n}", rank, step,
+                                                           threads / 32, text_indented(combine))
+                                             : combine;
+  const char *across = text_format(
+      "%s%s\nif (%s == 0) %s", reloads,
+      text_format(ROUND, step, threads / 32, text_indented(text_format("%s%s", shuffles, last))),
+      rank, stores);
+  return text_format(
+      "%s%s\nif (%s %% 32 == 0) %s\n__syncthreads();\nif (%s < 32) {\n%s\n}\n__syncthreads();",
+      loads, text_format(ROUND, step, 32, text_indented(text_format("%s%s", shuffles, combine))),
+      rank, stores, rank, text_indented(across));
+}
+
+// Finds whether the whole block or each of its rows reduces.
+static bool find_team(const Analysis *analysis, const Kernel *kernel, const Reduction *reduction,
+                      Team *team, bool *starts_at_zero) {
+  unsigned launches = 0;
+  EACH(const HostLaunch, launch, analysis->launches)
+  launches += launch->kernel == kernel->definition;
+  *team = (Team){launches == 1 ? kernel->launch : NULL, kernel->shape.block,
+                 shape_threads(&kernel->shape)};
+  if (reduction_is_whole(analysis->code, reduction, team, starts_at_zero)) return true;
+  team->threads = kernel->shape.block[0];
+  return team->threads < shape_threads(&kernel->shape) &&
+         reduction_is_whole(analysis->code, reduction, team, starts_at_zero);
+}
+
+// A helper's loop is rewritten for one size of block, which all that call it must then have.
+static bool needs_block_everywhere(const Analysis *analysis, const Kernel *kernel,
+                                   const Function *function, Change *change) {
+  EACH(const Kernel, other, analysis->kernels) {
+    if (other->definition != function &&
+        !(other->definition &&
+          code_reaches(analysis->code, function_body(other->definition), word_of(function->name))))
+      continue;
+    if (memcmp(other->shape.block, kernel->shape.block, sizeof other->shape.block) != 0 ||
+        !change_needs_block(change, analysis, other))
+      return false;
+  }
+  return true;
+}
+
 bool fix_shuffle_reduction(const Analysis *analysis, const Fault *fault, Change *change) {
   if (fault->site) return share_serial_sum(analysis, fault, change);
   const Code *code = analysis->code;
   const Kernel *kernel = fault->kernel;
-  Span statement = code_statement_at(code, fault->place);
-  const Function *function = code_function_at(code, statement.begin);
-  unsigned threads = kernel->shape.block[0];
+  const Function *function = code_function_at(code, fault->statement);
   Reduction reduction;
-  Arrays arrays = {0};
-  if (!function || threads < 32 || threads != shape_threads(&kernel->shape) ||
-      (threads & (threads - 1)))
+  Team team;
+  bool starts_at_zero;
+  if (!function || !reduction_read(code, fault->statement, &reduction) ||
+      !find_team(analysis, kernel, &reduction, &team, &starts_at_zero) || team.threads % 32 ||
+      !needs_block_everywhere(analysis, kernel, function, change))
     return false;
-  Span scope = function_body(function), loop = loop_around(scope, statement);
-  if (span_is_empty(loop) || !reduction_read(code, loop.begin, &reduction) ||
-      !reduction_is_whole(code, &reduction, threads) ||
-      !change_needs_block(change, analysis, kernel))
+  Tree tree = {change, &reduction, function_body(function), .count = 0};
+  Span loop = statement_with_pragmas(reduction.loop);
+  const char *combine = combining(&tree);
+  if (!combine ||
+      span_count_name((Span){loop.end, reduction.step->scope.end}, reduction.step->name))
     return false;
-  const char *combine = combine_registers(change, &reduction, scope, &arrays);
-  if (!combine) return false;
   if (!reduction.doubles)
     change_assume(change, "the reduction may combine its values in another order");
+  for (unsigned i = 0; i < tree.count; i++)
+    if (!reads_only_result(&tree, &team, tree.arrays[i].variable)) return false;
 
-  const char *step = reduction.step->name, *loads = "", *shuffles = "", *stores = "", *reloads = "";
-  for (unsigned i = 0; i < arrays.count; i++) {
-    const char *name = arrays.variables[i]->name, *own = arrays.own[i];
-    if (!reads_only_result(change, arrays.variables[i], (Span){loop.end, scope.end})) return false;
-    loads = text_format("%sauto %s = %s[threadIdx.x];\n", loads, own, name);
-    shuffles = text_format("%sconst auto %s = %s;\n", shuffles, arrays.other[i],
-                           change_shuffle(change, "down", own, step));
-    stores = text_format("%s%s%s[threadIdx.x] = %s;", stores, i ? " " : "", name, own);
-    reloads = text_format("%s%s = %s[threadIdx.x * 32 %% %u];\n", reloads, own, name, threads);
-  }
-  if (arrays.count > 1) stores = text_format("{ %s }", stores);
-  const char *round =
-      text_format("%s *= 2) {\n%s\n}", step, text_indented(text_format("%s%s", shuffles, combine)));
-  const char *across = text_format("%sfor (unsigned %s = 1; %s < %u; %s\nif (threadIdx.x == 0) %s",
-                                   reloads, step, step, threads / 32, round, stores);
-  bool waits_first = token_is(statement_inside(loop_body(loop)).begin, "__syncthreads");
-  const char *lines = text_format(
-      "// Reduce each warp with shuffles, then the warps' results.\n%s%s"
-      "for (unsigned %s = 1; %s < 32; %s\nif (threadIdx.x %% 32 == 0) %s\n__syncthreads();\n"
-      "if (threadIdx.x < 32) {\n%s\n}\n__syncthreads();",
-      waits_first ? "__syncthreads();\n" : "", loads, step, step, round, stores,
-      text_indented(across));
-  change_replace(change, statement_with_pragmas(loop), "{\n%s\n}", text_indented(lines));
+  const char *rank = team.threads == kernel->shape.block[0]
+                         ? "threadIdx.x"
+                         : text_format("(%s)", thread_rank_text(kernel));
+  if (!starts_at_zero && code_depends_on(code, reduction.own, reduction.step)) return false;
+  const char *own = starts_at_zero ? rank : operand_of(reduction.own);
+  const Token *start =
+      reduction.step->statement.end == loop.begin ? reduction.step->statement.begin : loop.begin;
+  Span barrier = {start - 4, start};
+  bool has_barrier = span_match(barrier, "__syncthreads ( ) ;", NULL),
+       is_own = stores_own_elements(&tree, &team, has_barrier ? barrier.begin : start);
+  if (has_barrier && is_own) change_remove(change, barrier);
+  change_replace(
+      change, loop, "{\n%s\n}",
+      text_indented(text_format("// Reduce each warp with shuffles, then the warps' results.\n%s%s",
+                                has_barrier || is_own ? "" : "__syncthreads();\n",
+                                shuffling(&tree, combine, rank, own, team.threads))));
   return true;
 }

@@ -2,6 +2,7 @@
 // the results stay the same unless the kernel relies on who shares a warp.
 #include "review/fixes/fixes.h"
 
+#include "review/fixes/regroup.h"
 #include "review/host/query.h"
 
 static bool has_builtins_only_in_body(const Code *code, const Function *kernel) {
@@ -38,6 +39,7 @@ static bool swap_in_launch(Change *change, const HostLaunch *launch, bool has_on
                      g[0], b[0], b[1], depth);
     return width / block[1] <= UINT16_MAX;
   }
+  if (block[1] < 8) return false; // Turned, a warp would have too few lanes along a row.
   if (!is_fixed || grid[0] != grid[1])
     change_replace(change, launch->grid, "dim3(%s, %s%s)", g[1], g[0], depth);
   if (!launch->block_is_fixed || block[0] != block[1])
@@ -86,12 +88,13 @@ static bool patch_block(const Analysis *analysis, const Kernel *kernel, unsigned
 
 // For a kernel that splits a flat index into row and column. The last rows, if they do not fill a
 // patch, keep their order.
-static bool patch_flat_index(const Analysis *analysis, const Kernel *kernel, unsigned rows,
+static bool patch_flat_index(const Analysis *analysis, const Fault *fault, unsigned rows,
                              unsigned run, Change *change) {
+  const Kernel *kernel = fault->kernel;
   const Code *code = analysis->code;
   const Function *function = kernel->definition;
   Span divisor;
-  const Variable *index = code_split_index(code, function, &divisor);
+  const Variable *index = kernel_split_index(kernel, fault->site, &divisor);
   if (!index || !kernel_is_independent(code, function)) return false;
   EACH_TOKEN(token, divisor) {
     const Variable *variable = code_variable(code, token);
@@ -119,30 +122,51 @@ static bool patch_flat_index(const Analysis *analysis, const Kernel *kernel, uns
   return true;
 }
 
-static bool patch(const Analysis *analysis, const Kernel *kernel, unsigned rows, unsigned run,
+static bool patch(const Analysis *analysis, const Fault *fault, unsigned rows, unsigned run,
                   Change *change) {
-  return (kernel->shape.block[1] > 1 ? patch_block : patch_flat_index)(analysis, kernel, rows, run,
-                                                                       change);
+  return fault->kernel->shape.block[1] > 1 ? patch_block(analysis, fault->kernel, rows, run, change)
+                                           : patch_flat_index(analysis, fault, rows, run, change);
 }
 
 // A store that fills only part of a sector is the dearest, so the patch is a sector long in the
 // direction of the stores.
 bool fix_patch_threads(const Analysis *analysis, const Fault *fault, Change *change) {
   unsigned sector = CLAMP(32 / fault->site->width, 4, 16);
-  return fault->site->kind == SITE_STORE
-             ? patch(analysis, fault->kernel, sector, 1, change)
-             : patch(analysis, fault->kernel, 32 / sector, sector, change);
+  return fault->site->kind == SITE_STORE ? patch(analysis, fault, sector, 1, change)
+                                         : patch(analysis, fault, 32 / sector, sector, change);
 }
 
 bool fix_swap_axes(const Analysis *analysis, const Fault *fault, Change *change) {
   const Kernel *kernel = fault->kernel;
+  double sectors;
+  if (kernel_contiguous_axis(kernel, &sectors) == 2) return false;
   g_autoptr(GPtrArray) launches =
       kernel->shape.block[1] > 1 ? change_launches(change, analysis, kernel) : NULL;
   if (!launches || !has_builtins_only_in_body(analysis->code, kernel->definition))
-    return patch(analysis, kernel, 32, 1, change);
+    return patch(analysis, fault, 32, 1, change);
   bool is_plain = kernel_uses_only_global_indices(analysis->code, kernel->definition);
   swap_in_kernel(change, kernel->definition);
   EACH(const HostLaunch, launch, launches)
   if (!swap_in_launch(change, launch, is_plain)) return false;
   return true;
+}
+
+// `run` threads of a block go along the contiguous axis, or along x where `keeps_x`.
+static bool regroup(const Analysis *analysis, const Kernel *kernel, unsigned run, bool keeps_x,
+                    Change *change) {
+  double sectors;
+  int axis = kernel_contiguous_axis(kernel, &sectors);
+  const int order[3] = {keeps_x ? 0 : axis, keeps_x ? axis : 0, 3 - axis};
+  while (run > (double)kernel->shape.grid[order[0]] * kernel->shape.block[order[0]]) run /= 2;
+  return axis && regroup_threads(change, analysis, kernel, order,
+                                 (const unsigned[3]){run, GOOD_BLOCK_THREADS / run, 1});
+}
+
+bool fix_turn_grid(const Analysis *analysis, const Fault *fault, Change *change) {
+  return regroup(analysis, fault->kernel, 64, false, change);
+}
+
+bool fix_tile_grid(const Analysis *analysis, const Fault *fault, Change *change) {
+  return regroup(analysis, fault->kernel, CLAMP(32 / fault->site->width, 4, 16),
+                 fault->site->kind != SITE_STORE, change);
 }

@@ -4,8 +4,9 @@
 #include "review/fixes/fixes.h"
 
 #include "review/host/elementwise.h"
+#include "review/host/query.h"
 
-enum { WIDEST = 16, MAX_STREAMS = 8 };
+enum { WIDEST = 16, MAX_STREAMS = 8, MAX_RUN_BYTES = 64 };
 
 typedef struct {
   const Variable *pointer;
@@ -17,27 +18,60 @@ typedef struct {
 
 static unsigned element_size(const Kernel *kernel, const Variable *pointer) {
   EACH_SITE(site, kernel)
-  if (site->buffer && site->buffer->argument == pointer->parameter) return site->width;
+  if (site->buffer && site->buffer->argument == pointer->parameter)
+    return code_takes_fields(kernel->code, kernel->definition, pointer->name) ? 0 : site->width;
   return 0;
 }
 
-// Returns how many pointers are walked by the index, or 0 if another kind is written.
-static unsigned find_streams(const Code *code, const Kernel *kernel, const Elementwise *form,
-                             Stream *streams) {
+// A stream that is also written in place is read before it is written, as the original does,
+// unless the work comes back to it.
+static bool check_overlap(const Analysis *analysis, const Kernel *kernel, const Elementwise *form,
+                          const Stream *stream, Change *change) {
+  return !stream->use.is_written ||
+         change_needs_no_overlap(change, analysis, kernel, stream->pointer) ||
+         (stream->use.scale == 1 &&
+          statement_at(elementwise_first_use(analysis->code, form, stream->pointer)).end ==
+              form->work.end &&
+          span_count_name(form->work, stream->pointer->name) == 1);
+}
+
+// Returns how many pointers are walked by the index, or 0 if the kernel cannot be widened.
+static unsigned find_streams(const Analysis *analysis, const Kernel *kernel,
+                             const Elementwise *form, Stream *streams, Change *change) {
+  const Code *code = analysis->code;
   unsigned count = 0;
-  for (unsigned i = 0; i < function_parameter_count(kernel->definition); i++) {
-    const Variable *pointer = code_parameter(code, kernel->definition, i);
-    if (!pointer || !pointer->is_pointer) continue;
+  EACH_TOKEN(token, form->work) {
+    const Variable *pointer = code_variable(code, token);
+    if (!pointer || !pointer->is_pointer || span_holds(form->work, pointer->token) ||
+        elementwise_first_use(code, form, pointer) != token)
+      continue;
     Stream stream = {pointer, elementwise_use(code, form, pointer),
                      .size = code_type_size(code, pointer->type)};
     if (!stream.size) stream.size = element_size(kernel, pointer);
-    if (!stream.use.scale && !stream.use.is_written) continue;
-    if (!stream.use.scale || count == MAX_STREAMS || !stream.size || WIDEST % stream.size ||
-        span_find(pointer->type, "volatile"))
-      return 0;
+    if (!check_overlap(analysis, kernel, form, &stream, change)) return 0;
+    if (!stream.use.scale) continue;
+    if (count == MAX_STREAMS || !stream.size || span_find(pointer->type, "volatile")) return 0;
     streams[count++] = stream;
   }
   return count;
+}
+
+// How many elements a thread takes, or 0 if that would be too much.
+static unsigned run_length(const Stream *streams, unsigned count) {
+  unsigned length = WIDEST, widest = 0, fewest = 1;
+  for (const Stream *stream = streams; stream < streams + count; stream++) {
+    unsigned bytes = stream->size * stream->use.scale, aligned = MIN(bytes & -bytes, WIDEST);
+    length = MIN(length, WIDEST / aligned);
+    fewest = MAX(fewest, 4 / aligned);
+    widest = MAX(widest, bytes);
+  }
+  length = MAX(length, fewest);
+  return length * widest <= MAX_RUN_BYTES ? length : 0;
+}
+
+static unsigned piece_bytes(const Stream *stream, unsigned length) {
+  unsigned bytes = stream->size * stream->use.scale * length;
+  return MIN(bytes & -bytes, WIDEST);
 }
 
 // The subscript for the element `first`, without the variables that the work declares.
@@ -48,7 +82,9 @@ static const char *subscript_text(const Code *code, const Elementwise *form, Spa
     const Variable *variable = code_variable(code, token);
     if (variable == form->index)
       change_replace(copy, span_of(token), "%s", first);
-    else if (variable && span_holds(form->work, variable->token) &&
+    else if (variable_is_local(variable) &&
+             (span_holds(form->work, variable->token) ||
+              code_depends_on(code, span_of(token), form->index)) &&
              variable->initializer.end <= subscript.begin)
       change_replace(copy, span_of(token), "(%s)",
                      subscript_text(code, form, variable->initializer, first));
@@ -70,7 +106,7 @@ static const char *start_text(const Code *code, const Elementwise *form, const S
 }
 
 static const char *copy_lines(const Stream *stream, unsigned length, bool is_store) {
-  unsigned bytes = stream->size * stream->use.scale * length, piece = MIN(bytes & -bytes, WIDEST);
+  unsigned bytes = stream->size * stream->use.scale * length, piece = piece_bytes(stream, length);
   const char *word = piece == 16 ? "uint4" : piece == 8 ? "uint2" : "unsigned", *lines = "";
   const char *start = stream->start;
   for (unsigned i = 0; i < bytes / piece; i++)
@@ -83,7 +119,7 @@ static const char *copy_lines(const Stream *stream, unsigned length, bool is_sto
 static const char *work_on_runs(const Code *code, const Elementwise *form, const Stream *streams,
                                 unsigned count, const char *first, const char *k) {
   g_autoptr(Change) copy = change_new(code);
-  bool uses_index = false;
+  bool uses_index = *form->derived;
   EACH_TOKEN(token, form->work) {
     const Variable *variable = code_variable(code, token);
     uses_index |= variable == form->index;
@@ -103,7 +139,7 @@ static const char *work_on_runs(const Code *code, const Elementwise *form, const
                          ? text_format("const %s %s = %s + %s;\n", variable_type_text(form->index),
                                        form->index->name, first, k)
                          : "",
-                     change_text(copy, form->work));
+                     elementwise_text(form, change_text(copy, form->work)));
 }
 
 static const char *widened_work(Change *change, const Function *function, const Elementwise *form,
@@ -119,28 +155,30 @@ static const char *widened_work(Change *change, const Function *function, const 
                         stream->use.is_overwritten ? "" : copy_lines(stream, length, false));
     if (stream->use.is_written)
       stores = text_format("%s%s", stores, copy_lines(stream, length, true));
-    addresses = text_format("%s%s(size_t)%s", addresses, *addresses ? " | " : "", stream->start);
+    addresses = text_format("%s%s(size_t)%s %% %u == 0", addresses, *addresses ? " && " : "",
+                            stream->start, piece_bytes(stream, length));
   }
   const char *wide = text_format(
-      "%s#pragma unroll\nfor (int %s = 0; %s < %u; %s++) {\n%s\n}\n%.*s", loads, k, k, length, k,
+      "%s#pragma unroll\nfor (int %s = 0; %s < %u; %s++) {\n%s\n}%s%.*s", loads, k, k, length, k,
       text_indented(work_on_runs(change->code, form, streams, count, first, k)),
-      (int)strlen(stores) - 1, stores);
+      *stores ? "\n" : "", (int)strlen(stores) - 1, stores);
   bool is_bounded = !span_is_empty(form->bound);
   const char *bound = is_bounded ? text_format("(long long)%s", operand_of(form->bound)) : "";
   g_autoptr(Change) plain = change_new(change->code);
-  return text_format("if (%s(%s) %% 16 == 0) {\n%s\n} else {\n\tfor (long long %s = %s; %s < %s + "
-                     "%u%s; %s++) {\n\t\tconst %s %s = %s;\n%s\n\t}\n}",
-                     is_bounded ? text_format("%s + %u <= %s && ", first, length, bound) : "",
-                     addresses, text_indented(wide), k, first, k, first, length,
-                     is_bounded ? text_format(" && %s < %s", k, bound) : "", k,
-                     variable_type_text(form->index), form->index->name, k,
-                     text_indented(text_indented(change_text(plain, form->work))));
+  return text_format(
+      "if (%s%s) {\n%s\n} else {\n\tfor (long long %s = %s; %s < %s + "
+      "%u%s; %s++) {\n\t\tconst %s %s = %s;\n%s\n\t}\n}",
+      is_bounded ? text_format("%s + %u <= %s && ", first, length, bound) : "", addresses,
+      text_indented(wide), k, first, k, first, length,
+      is_bounded ? text_format(" && %s < %s", k, bound) : "", k, variable_type_text(form->index),
+      form->index->name, k,
+      text_indented(text_indented(elementwise_text(form, change_text(plain, form->work)))));
 }
 
 static bool shrink_grids(const Analysis *analysis, const Kernel *kernel, const Elementwise *form,
                          unsigned length, Change *change) {
   g_autoptr(GPtrArray) launches = change_launches(change, analysis, kernel);
-  if (!launches) return false;
+  if (!launches || length == 1) return launches;
   EACH(const HostLaunch, launch, launches) {
     bool divides = launch->grid_is_fixed && launch->shape.grid[0] % length == 0;
     if (!divides && span_is_empty(form->bound)) return false;
@@ -164,15 +202,15 @@ bool fix_widen_accesses(const Analysis *analysis, const Fault *fault, Change *ch
   if (!elementwise_read(analysis->code, function, &form) &&
       !elementwise_read_rows(analysis->code, function, &form))
     return false;
-  unsigned count = find_streams(analysis->code, kernel, &form, streams), length = WIDEST;
-  bool writes = false;
-  for (unsigned i = 0; i < count; i++) {
-    length = MAX(MIN(length, WIDEST / streams[i].size), 4);
-    writes |= streams[i].use.is_written;
-    if (streams[i].use.is_written)
-      change_needs_no_overlap(change, analysis, kernel, streams[i].pointer);
-  }
-  if (!writes || (!form.is_grid_stride && !shrink_grids(analysis, kernel, &form, length, change)))
+  unsigned count = find_streams(analysis, kernel, &form, streams, change),
+           length = run_length(streams, count);
+  bool widens_fault = false;
+  for (unsigned i = 0; i < count; i++)
+    widens_fault |= span_find(code_line(analysis->code, fault->place), streams[i].pointer->name) &&
+                    (fault->rule == &rule_narrow_access || !fault->site->buffer ||
+                     fault->site->buffer->name == streams[i].pointer->name);
+  if (!widens_fault || !length ||
+      (!form.is_grid_stride && !shrink_grids(analysis, kernel, &form, length, change)))
     return false;
 
   const char *first =

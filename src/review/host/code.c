@@ -257,6 +257,34 @@ const Variable *code_variable(const Code *code, const Token *name) {
   return found;
 }
 
+const Variable *code_declared_at(const Code *code, const Token *name) {
+  if (name->kind != TOKEN_NAME) return NULL;
+  EACH(const Variable, variable, index_get(code->variables, name))
+  if (variable->token == name) return variable;
+  return NULL;
+}
+
+const Variable *code_field(const Code *code, const Token *name) {
+  const Variable *found = NULL;
+  EACH(const Variable, variable, index_get(code->variables, name)) {
+    if (!span_is_empty(variable->scope) || !token_parent(variable->token)) continue;
+    if (found && !span_equal(found->type, variable->type)) return NULL;
+    found = variable;
+  }
+  return found;
+}
+
+const Token *code_only_call(const Code *code, const Function *function) {
+  const Token *call = NULL;
+  EACH(const Token, token, code_mentions(code, function->name)) {
+    const Function *caller = code_function_at(code, token);
+    if (!token->in_directive && (!caller || token < caller->body)) continue;
+    if (call || token->in_directive || caller == function) return NULL;
+    call = token;
+  }
+  return call && call_parentheses(call) && code_functions_named(code, call)->len == 1 ? call : NULL;
+}
+
 const Variable *code_variable_in(const Code *code, Span span, const char *name) {
   EACH_TOKEN(token, span) if (name && token_names(token, name)) return code_variable(code, token);
   return NULL;

@@ -45,6 +45,12 @@ const GPtrArray *code_mentions(const Code *code, const Token *name); // Of Token
 
 // The declaration that a name refers to, or NULL.
 const Variable *code_variable(const Code *code, const Token *name);
+// The variable that this very token declares, or NULL.
+const Variable *code_declared_at(const Code *code, const Token *name);
+// The field of this name, if all structs that have one give it the same type. Otherwise NULL.
+const Variable *code_field(const Code *code, const Token *name);
+// The name in a function's call, if it has one call and no other use. Otherwise NULL.
+const Token *code_only_call(const Code *code, const Function *function);
 const Variable *code_parameter(const Code *code, const Function *function, unsigned index);
 // The variable that the first use of `name` in the span refers to, or NULL.
 const Variable *code_variable_in(const Code *code, Span span, const char *name);
@@ -52,6 +58,10 @@ const Variable *code_variable_in(const Code *code, Span span, const char *name);
 // A variable's type without storage classes and qualifiers: for a pointer or an array, that of
 // its elements. Interned.
 const char *variable_type_text(const Variable *variable);
+
+static inline bool variable_is_local(const Variable *variable) {
+  return variable && variable->parameter < 0 && !span_is_empty(variable->scope);
+}
 
 static inline Span function_body(const Function *function) {
   return (Span){function->body, token_skip(function->body)};

@@ -25,7 +25,7 @@ static bool depends_on_thread(const Reader *reader, Span span, const Variable *e
     if (variable && variable != except &&
         span_holds(function_body(reader->kernel), variable->token) &&
         variable->initializer.end <= span.begin &&
-        (depth == MAX_DEPTH || depends_on_thread(reader, variable->initializer, NULL, depth + 1)))
+        (depth == MAX_DEPTH || depends_on_thread(reader, variable->initializer, except, depth + 1)))
       return true;
   }
   return code_search(reader->code, span, is_thread_builtin, reader);
@@ -51,19 +51,42 @@ static bool read_test(const Reader *reader, Span test, bool leaves, Elementwise 
   return form->index && code_is_global_index(reader->code, form->index->initializer);
 }
 
+// The counter may be declared before the loop, and a `while` steps it in its last statement.
+static bool read_stride_loop(const Code *code, Span statement, Elementwise *form) {
+  CountedLoop loop = {0};
+  Match match;
+  if (span_match(statement, "for ( ; #i < $bound ; #i += $step ) @body", &match) ||
+      span_match(statement, "while ( #i < $bound ) @body", &match)) {
+    const Variable *counter = code_variable(code, match_get(&match, "i").begin);
+    if (!counter) return false;
+    loop = (CountedLoop){counter->token, .first = counter->initializer, match_get(&match, "bound"),
+                         match_get(&match, "step"), match_get(&match, "body")};
+  } else if (!counted_loop_read(statement, &loop) || loop.is_inclusive) {
+    return false;
+  }
+  Span work = statement_inside(loop.body);
+  if (token_is(statement.begin, "while")) {
+    Span last = {token_statement_begin(work.end - 1), work.end};
+    if (!span_match(last, "#i += $step ;", &match) || !token_equal(last.begin, loop.counter))
+      return false;
+    loop.step = match_get(&match, "step");
+    work.end = last.begin;
+  }
+  const Variable *index = code_variable(code, loop.counter);
+  if (!index || !code_is_global_index(code, loop.first) || !code_is_grid_stride(code, loop.step))
+    return false;
+  *form = (Elementwise){index, loop.bound, work, form->constants, .is_grid_stride = true};
+  return true;
+}
+
 // Also takes in a guard that is only about rows, and then leaves the index unset.
 static bool read_guard(const Reader *reader, Span rest) {
   Match match;
-  CountedLoop loop;
   Span first = statement_at(rest.begin);
   Elementwise form = {.constants = reader->form->constants};
-  if (first.end == rest.end && counted_loop_read(first, &loop) && !loop.is_inclusive &&
-      code_is_global_index(reader->code, loop.first) &&
-      code_is_grid_stride(reader->code, loop.step)) {
-    *reader->form =
-        (Elementwise){code_variable(reader->code, loop.counter), loop.bound,
-                      statement_inside(loop.body), form.constants, .is_grid_stride = true};
-    return reader->form->index;
+  if (first.end == rest.end && read_stride_loop(reader->code, first, &form)) {
+    *reader->form = form;
+    return true;
   }
   if (!span_match(first, "if ( $test ) @then", &match)) return false;
   Span then = statement_inside(match_get(&match, "then"));
@@ -100,10 +123,46 @@ static bool read_declaration(const Reader *reader, Span statement, Span rest,
                                     text_of((Span){token, variable->initializer.end}));
     }
   }
-  if (index)
+  if (index && !span_changes((Span){statement.end, rest.end}, index->name))
     *unguarded =
         (Elementwise){index, .work = {statement.end, rest.end}, .constants = form->constants};
   return declares;
+}
+
+bool work_is_self_contained(const Code *code, Span work, bool is_in_loop) {
+  Span body = function_body(code_function_at(code, work.begin));
+  EACH_TOKEN(token, work) {
+    const Variable *variable = code_variable(code, token);
+    if (token_is(token, "goto") || (is_in_loop && token_is(token, "return")) ||
+        (token_in(token, "break continue") && is_in_loop &&
+         !span_holds(work, loop_around(body, span_of(token)).begin)))
+      return false;
+    if (variable && !span_is_empty(variable->scope) && !span_holds(work, variable->token) &&
+        (span_changes(span_of(token), variable->name) ||
+         (variable_is_thread_array(variable) && is_assigned(token))))
+      return false;
+  }
+  return true;
+}
+
+// Lists the variables before the work that come from the index or from no thread at all.
+static bool carry_variables(const Reader *reader) {
+  Elementwise *form = reader->form;
+  form->derived = "";
+  EACH_TOKEN(token, ((Span){reader->kernel->body, form->work.begin})) {
+    const Variable *variable = code_declared_at(reader->code, token);
+    if (!variable || variable == form->index ||
+        depends_on_thread(reader, variable->initializer, form->index, 0))
+      continue;
+    bool is_derived = depends_on_thread(reader, variable->initializer, NULL, 0);
+    if (form->carried_count == MAX_CARRIED || (is_derived && form->is_grid_stride)) return false;
+    form->carried[form->carried_count++] = variable;
+    if (is_derived)
+      form->derived = text_format("%s%s %s%s;\n", form->derived, text_of(variable->type),
+                                  variable->is_pointer ? "*" : "",
+                                  text_of((Span){token, variable->initializer.end}));
+  }
+  return true;
 }
 
 static bool read_kernel(const Reader *reader) {
@@ -117,13 +176,11 @@ static bool read_kernel(const Reader *reader) {
     form->work.begin = statement.end;
   }
   if (!form->index) *form = unguarded;
-  return form->index && !span_find_any(form->bound, "&& ||") &&
+  return form->index && !span_is_empty(form->work) && !span_find_any(form->bound, "&& ||") &&
          code_is_uniform(reader->code, reader->kernel, form->bound) &&
          !code_reaches(reader->code, form->bound, BUILTINS) &&
-         !span_find_any(form->work, "return goto continue") &&
-         !(form->is_grid_stride && span_find(form->work, "break")) &&
-         !span_changes(form->work, form->index->name) &&
-         !depends_on_thread(reader, form->work, form->index, 0);
+         work_is_self_contained(reader->code, form->work, form->is_grid_stride) &&
+         !depends_on_thread(reader, form->work, form->index, 0) && carry_variables(reader);
 }
 
 bool elementwise_read(const Code *code, const Function *kernel, Elementwise *form) {
@@ -136,17 +193,46 @@ bool elementwise_read_rows(const Code *code, const Function *kernel, Elementwise
   return is_read;
 }
 
-bool elementwise_is_covered(const Code *code, const Elementwise *form, const HostLaunch *launch) {
-  if (form->is_grid_stride) return true;
-  Binding bindings[LAUNCH_MAX_ARGUMENTS + 1] = {0};
+// Gives each integer variable of the bound's arguments a size, and looks at the grid that follows.
+static bool covers_size(const Code *code, const Elementwise *form, const HostLaunch *launch,
+                        int64_t size) {
+  Binding sizes[MAX_BINDINGS] = {0}, arguments[MAX_BINDINGS] = {0};
+  unsigned count = 0;
   for (unsigned i = 0; i < launch->argument_count; i++) {
     const Variable *parameter = code_parameter(code, launch->kernel, i);
-    bindings[i] = (Binding){parameter ? parameter->name : "", value_of(code, launch->arguments[i])};
+    if (!parameter) return false;
+    arguments[i].name = parameter->name;
+    if (!code_depends_on(code, form->bound, parameter)) continue;
+    EACH_TOKEN(token, launch->arguments[i]) {
+      const Variable *variable = code_variable(code, token);
+      if (variable && count < LAUNCH_MAX_ARGUMENTS)
+        sizes[count++] = (Binding){variable->name, value_integer(size)};
+    }
   }
+  for (unsigned i = 0; i < launch->argument_count; i++)
+    arguments[i].value = value_with(code, launch->arguments[i], sizes);
+  Value bound = value_with(code, form->bound, arguments),
+        grid = value_with(code, launch->grid, sizes);
+  return value_is(bound, bound.parts[0]) && grid.certainty == CERTAIN &&
+         (double)bound.parts[0] <= (double)grid.parts[0] * launch->shape.block[0];
+}
+
+bool elementwise_is_covered(const Code *code, const Elementwise *form, const HostLaunch *launch) {
+  if (form->is_grid_stride) return true;
+  Binding bindings[MAX_BINDINGS];
+  launch_bindings(code, launch, bindings);
   Value bound = value_with(code, form->bound, bindings);
-  return launch->grid_is_fixed && launch->block_is_fixed && bound.kind == VALUE_INTEGER &&
-         bound.certainty == CERTAIN &&
-         (double)bound.parts[0] <= (double)launch->shape.grid[0] * launch->shape.block[0];
+  if (!launch->block_is_fixed) return false;
+  if (launch->grid_is_fixed && value_is(bound, bound.parts[0]))
+    return (double)bound.parts[0] <= (double)launch->shape.grid[0] * launch->shape.block[0];
+  return covers_size(code, form, launch, 1) && covers_size(code, form, launch, 30011) &&
+         covers_size(code, form, launch, (1 << 30) + 1);
+}
+
+const char *elementwise_text(const Elementwise *form, const char *work) {
+  work = text_format("%s%s", form->derived, work);
+  return span_find(form->work, "return") ? text_format("[&] {\n%s\n}();", text_indented(work))
+                                         : work;
 }
 
 // The subscript at element i. With rows, `probe` picks made-up values for everything else.
@@ -208,22 +294,31 @@ static bool may_be_passed_by_reference(const Code *code, const Token *use) {
   return code_macros_named(code, open - 1)->len > 0;
 }
 
+bool work_overwrites(Span work, const Token *use) {
+  return span_holds(work, use) && (use == work.begin || token_in(use - 1, "; }")) &&
+         token_parent(use) == token_parent(work.begin) &&
+         !span_find((Span){work.begin, use}, "return") && token_is(token_skip(use + 1), "=") &&
+         span_count_name(statement_at(use), word_of(use)) == 1;
+}
+
+bool pointer_may_write(const Code *code, const Token *use) {
+  return !span_find(code_variable(code, use)->type, "const") &&
+         (is_assigned(use) || !token_is(use + 1, "[") || is_addressed(use) ||
+          may_be_passed_by_reference(code, use));
+}
+
 ElementUse elementwise_use(const Code *code, const Elementwise *form, const Variable *pointer) {
   ElementUse use = {0};
   EACH_TOKEN(token, form->work) {
     if (code_variable(code, token) != pointer) continue;
     unsigned scale = scale_of(code, form, token);
-    Span statement = statement_at(token);
-    if (!use.is_used)
-      use.is_overwritten =
-          scale == 1 && (token == form->work.begin || token_in(token - 1, "; }")) &&
-          token_parent(token) == token_parent(form->work.begin) &&
-          token_is(token_skip(token + 1), "=") && span_count_name(statement, pointer->name) == 1;
+    if (!use.is_used) use.is_overwritten = scale == 1 && work_overwrites(form->work, token);
     use.scale = !use.is_used || use.scale == scale ? scale : 0;
     use.is_used = true;
-    use.is_written |= !span_find(pointer->type, "const") &&
-                      (is_assigned(token) || !token_is(token + 1, "[") || is_addressed(token) ||
-                       may_be_passed_by_reference(code, token));
+    use.is_written |= pointer_may_write(code, token);
   }
+  for (unsigned i = 0; i < form->carried_count; i++)
+    if (span_count_name(form->carried[i]->initializer, pointer->name))
+      use = (ElementUse){.is_used = true, .is_written = !span_find(pointer->type, "const")};
   return use;
 }

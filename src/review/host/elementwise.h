@@ -1,19 +1,23 @@
 // A kernel in which a thread handles element i, in any of the usual spellings:
 //
 //   int i = GLOBAL_INDEX; if (i < n) work          int i = GLOBAL_INDEX; if (i >= n) return; work
-//   int i = GLOBAL_INDEX; work                     for (int i = GLOBAL_INDEX; i < n; i += GRID)
-//   work
+//   int i = GLOBAL_INDEX; work                     a `for` or `while` that steps by the grid
 #pragma once
 
 #include "review/host/launch.h"
 
+enum { MAX_CARRIED = 16 };
+
 typedef struct {
   const Variable *index;
   Span bound; // Empty if there is no guard.
-  Span work;  // Statements that use no built-in index and do not return.
+  Span work;  // Statements that use no built-in index.
   // Declarations before the guard that do not depend on the thread, a line each. Interned.
   const char *constants;
   bool is_grid_stride, has_rows;
+  const char *derived;                  // Likewise those that come from the index.
+  const Variable *carried[MAX_CARRIED]; // The variables of both kinds, in order.
+  unsigned carried_count;
 } Elementwise;
 
 bool elementwise_read(const Code *code, const Function *kernel, Elementwise *form);
@@ -36,3 +40,14 @@ const Token *elementwise_first_use(const Code *code, const Elementwise *form,
                                    const Variable *pointer);
 // The c of one such use.
 int64_t elementwise_offset(const Code *code, const Elementwise *form, const Token *use);
+
+// What does one element, given the work's text: a `return` in it then ends only that element.
+const char *elementwise_text(const Elementwise *form, const char *work);
+
+// Whether a mention of a pointer may change what it points to.
+bool pointer_may_write(const Code *code, const Token *use);
+// Whether the statements change no variable from outside, and cannot cut short a loop around them.
+bool work_is_self_contained(const Code *code, Span work, bool is_in_loop);
+
+// Whether the mention starts `p[i] = value;`, which always runs and does not read p.
+bool work_overwrites(Span work, const Token *use);

@@ -158,3 +158,15 @@ GArray *launch_arguments(const Code *code, const HostLaunch *launch, const Funct
   }
   return arguments;
 }
+
+unsigned launch_bindings(const Code *code, const HostLaunch *launch, Binding *bindings) {
+  unsigned count = 0;
+  for (unsigned i = 0; launch && launch->kernel && i < launch->argument_count; i++) {
+    const Variable *parameter = code_parameter(code, launch->kernel, i);
+    Value value = value_of(code, launch->arguments[i]);
+    if (parameter && value.kind == VALUE_INTEGER)
+      bindings[count++] = (Binding){parameter->name, value};
+  }
+  bindings[count] = (Binding){0};
+  return count;
+}

@@ -29,6 +29,10 @@ GPtrArray *launches_find(const Code *code);
 // Returns an Argument for each of the kernel's parameters. Either may be NULL.
 GArray *launch_arguments(const Code *code, const HostLaunch *launch, const Function *kernel);
 
+// Binds the kernel's integer parameters to the launch's arguments, and returns how many. The launch
+// may be NULL. `bindings` has room for MAX_BINDINGS.
+unsigned launch_bindings(const Code *code, const HostLaunch *launch, Binding *bindings);
+
 // Fills in a shape for a kernel whose launch does not tell it. `block` is zeros to assume one.
 void shape_assume(Shape *shape, const Code *code, const Function *kernel, const unsigned block[3]);
 

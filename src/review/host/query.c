@@ -2,6 +2,8 @@
 // spelling, so casts, helper functions and the order of terms make no difference.
 #include "review/host/query.h"
 
+#include <stdlib.h>
+
 bool counted_loop_read(Span statement, CountedLoop *loop) {
   Match match;
   if (!span_match(statement, "for ( ?type #i = $first ; #i <|<=|!= $bound ; $next ) @body", &match))
@@ -84,9 +86,9 @@ bool kernel_is_independent(const Code *code, const Function *kernel) {
   return !code_uses_warps(code, body) && !code_search(code, body, is_block_word, code);
 }
 
-bool code_is_uniform(const Code *code, const Function *kernel, Span expression) {
-  if (!span_is_pure(expression) || code_reaches(code, expression, "threadIdx blockIdx"))
-    return false;
+static bool is_uniform(const Code *code, const Function *kernel, Span expression,
+                       const char *varying) {
+  if (!span_is_pure(expression) || code_reaches(code, expression, varying)) return false;
   EACH_TOKEN(token, expression) {
     const Variable *variable = code_variable(code, token);
     if (!variable) continue;
@@ -94,14 +96,42 @@ bool code_is_uniform(const Code *code, const Function *kernel, Span expression) 
                  function_body(kernel).end};
     if (span_is_empty(variable->scope)) rest = function_body(kernel);
     if (span_changes(rest, variable->name)) return false;
-    bool is_local = variable->parameter < 0 && !span_is_empty(variable->scope);
-    if (is_local &&
+    if (variable_is_local(variable) &&
         (span_is_empty(variable->initializer) || variable->initializer.end > token ||
          token_is(variable->scope.begin, "for") || span_find(variable->initializer, "[") ||
-         !code_is_uniform(code, kernel, variable->initializer)))
+         !is_uniform(code, kernel, variable->initializer, varying)))
       return false;
   }
   return true;
+}
+
+bool code_is_uniform(const Code *code, const Function *kernel, Span expression) {
+  return is_uniform(code, kernel, expression, "threadIdx blockIdx");
+}
+
+bool code_is_uniform_in_block(const Code *code, const Function *kernel, Span expression) {
+  return is_uniform(code, kernel, expression, "threadIdx");
+}
+
+bool code_depends_on(const Code *code, Span span, const Variable *source) {
+  EACH_TOKEN(token, span) {
+    const Variable *variable = code_variable(code, token);
+    if (variable == source ||
+        (variable_is_local(variable) && variable->initializer.end <= token &&
+         variable->token > source->token && code_depends_on(code, variable->initializer, source)))
+      return true;
+  }
+  return false;
+}
+
+static bool calls_for_builtins(const Token *token, const void *code) {
+  EACH(const Function, function, code_functions_named(code, token))
+  if (!function->kernel && code_reaches(code, function_body(function), BUILTINS)) return true;
+  return token_in(token, BUILTINS) && token_is(token - 1, "::");
+}
+
+bool kernel_helpers_use_builtins(const Code *code, const Function *kernel) {
+  return code_search(code, function_body(kernel), calls_for_builtins, code);
 }
 
 // `width` is blockDim.x, or 0 to try several.
@@ -137,6 +167,7 @@ static int64_t launched_width(const Code *code, const Token *token) {
                             : name + 1;
     Span configuration[2];
     if (name == kernel->name) continue;
+    if (!name->in_directive && !code_function_at(code, name)) continue; // A prototype.
     if (open->kind != TOKEN_LAUNCH_OPEN || token_arguments(open, configuration, 2) < 2) return 0;
     Value block = value_of(code, configuration[1]);
     if (block.certainty != CERTAIN || (width && block.parts[0] != width)) return 0;
@@ -155,23 +186,42 @@ bool code_is_grid_stride(const Code *code, Span expression) {
          matching_axis(code, expression, true, launched_width(code, expression.begin)) == 0;
 }
 
-const Variable *code_split_index(const Code *code, const Function *kernel, Span *divisor) {
+static bool steps_by_one(const Code *code, const Variable *index, Span divisor, Span subscript,
+                         const Binding *arguments) {
+  Binding bindings[MAX_BINDINGS] = {{index->name, value_integer(0)}};
+  for (unsigned i = 0; arguments[i].name && i + 2 < MAX_BINDINGS; i++)
+    bindings[i + 1] = arguments[i];
+  int64_t first = value_with(code, subscript, bindings).parts[0];
+  bindings[0].value = value_with(code, divisor, bindings);
+  return llabs(value_with(code, subscript, bindings).parts[0] - first) == 1;
+}
+
+const Variable *code_split_index(const Code *code, const Function *kernel, Span line,
+                                 const Binding *arguments, Span *divisor) {
+  const Variable *found = NULL;
   if (!kernel) return NULL;
   EACH_TOKEN(token, function_body(kernel)) {
-    const Variable *index = token_is(token + 1, "/") ? code_variable(code, token) : NULL;
+    const Variable *index = token_in(token + 1, "/ %") ? code_variable(code, token) : NULL;
     if (!index || !code_is_global_index(code, index->initializer)) continue;
-    *divisor = (Span){token + 2,
-                      token[2].kind == TOKEN_NAME ? postfix_end(token + 2) : token_skip(token + 2)};
-    if (code_is_uniform(code, kernel, *divisor)) return index;
+    Span own = {token + 2,
+                token[2].kind == TOKEN_NAME ? postfix_end(token + 2) : token_skip(token + 2)};
+    if (!code_is_uniform(code, kernel, own)) continue;
+    bool is_best = false;
+    EACH_TOKEN(open, line)
+    is_best |= token_is(open, "[") && steps_by_one(code, index, own, token_inside(open), arguments);
+    if (!found || is_best) *divisor = own;
+    if (is_best) return index;
+    if (!found) found = index;
   }
-  return NULL;
+  return found;
 }
 
 bool code_takes_fields(const Code *code, const Function *kernel, const char *name) {
   if (!kernel || !name) return false;
   const Variable *variable = code_variable_in(code, function_body(kernel), name);
-  return variable && (code_struct(code, variable->type.end - 1) ||
-                      g_regex_match_simple("^[a-z]+[234]$", variable_type_text(variable), 0, 0));
+  return variable && (variable->is_pointer || !span_is_empty(variable->extents)) &&
+         (code_struct(code, variable->type.end - 1) ||
+          g_regex_match_simple("^[a-z]+[234]$", variable_type_text(variable), 0, 0));
 }
 
 Span code_statement_at(const Code *code, Place place) {
@@ -182,29 +232,56 @@ Span code_statement_at(const Code *code, Place place) {
   return function ? statement_around(function_body(function), span_of(token)) : (Span){0};
 }
 
+// Whether the token is in a loop, or in a function that is called in one.
+static bool is_repeated(const Code *code, const Token *token, unsigned depth) {
+  const Function *function = code_function_at(code, token);
+  if (!function || token < function->body) return false;
+  if (!span_is_empty(loop_around(function_body(function), span_of(token)))) return true;
+  EACH(const Token, call, code_mentions(code, function->name))
+  if (!function->kernel && depth > 0 && is_repeated(code, call, depth - 1)) return true;
+  return false;
+}
+
 bool code_updates_in_loop(const Code *code, Place place) {
   Span line = code_line(code, place);
   EACH_TOKEN(token, line) {
-    const Function *function = code_function_at(code, token);
-    if (!function || token->kind != TOKEN_NAME || !is_assigned(token)) continue;
+    if (token->kind != TOKEN_NAME || !is_assigned(token)) continue;
     const Variable *variable = code_variable(code, token);
-    bool is_memory = token_in(token + 1, "[ -> .") || token_is(token - 1, "*") ||
+    bool is_memory = token_in(token + 1, "[ -> . (") || token_is(token - 1, "*") ||
                      (variable && token_is(variable->token - 1, "&"));
-    if (is_memory && !span_is_empty(loop_around(function_body(function), span_of(token))))
-      return true;
+    if (is_memory && is_repeated(code, token, 2)) return true;
   }
   return false;
+}
+
+bool variable_is_thread_array(const Variable *variable) {
+  return variable_is_local(variable) && !span_is_empty(variable->extents) &&
+         !span_find_any(variable->type, "__shared__ static");
+}
+
+const Variable *code_array_behind(const Code *code, const Token *name) {
+  const Variable *variable = code_variable(code, name);
+  for (int depth = 0; variable && variable->is_pointer && depth < 4; depth++) {
+    Span source = variable->initializer;
+    if (variable->parameter >= 0) {
+      const Function *function = code_function_at(code, variable->token);
+      source = (Span){0};
+      EACH(const Token, call, code_mentions(code, function->name))
+      if (call != function->name && code_function_at(code, call))
+        source = call_argument(call, variable->parameter);
+    }
+    variable = NULL;
+    EACH_TOKEN(token, source) if (!variable) variable = code_variable(code, token);
+  }
+  return variable && !variable->is_pointer && !span_is_empty(variable->extents) ? variable : NULL;
 }
 
 const Variable *code_local_array_at(const Code *code, Place place) {
   Span line = code_line(code, place);
   const Variable *found = NULL;
   EACH_TOKEN(token, line) {
-    const Variable *variable = code_variable(code, token);
-    if (!variable || span_is_empty(variable->extents) || span_is_empty(variable->scope) ||
-        variable->parameter >= 0 || span_find_any(variable->type, "__shared__ static"))
-      continue;
-    if (!found || is_assigned(token)) found = variable;
+    const Variable *array = code_array_behind(code, token);
+    if (variable_is_thread_array(array) && (!found || is_assigned(token))) found = array;
   }
   return found;
 }
@@ -269,12 +346,12 @@ static bool is_double_literal(const Token *token, G_GNUC_UNUSED const void *data
 }
 
 bool code_is_double_constant(const Code *code, const Token *token) {
-  if (token_is(token - 1, ")") && token_is(token - 2, "float")) return false;
+  if (token_in(token - 1, "( )") && token_is(token - 2, "float")) return false;
   const Variable *variable = code_variable(code, token);
   if (variable)
     return span_find(variable->type, "double") &&
-           span_find_any(variable->type, "const constexpr") && variable->parameter < 0 &&
-           span_is_empty(variable->extents) && !variable->is_pointer &&
+           span_find_any(variable->type, "const constexpr") && variable->token != token &&
+           variable->parameter < 0 && span_is_empty(variable->extents) && !variable->is_pointer &&
            value_of(code, variable->initializer).kind == VALUE_REAL;
   EACH(const Macro, macro, code_macros_named(code, token))
   return code_search(code, macro->body, is_double_literal, NULL);
@@ -283,19 +360,54 @@ bool code_is_double_constant(const Code *code, const Token *token) {
                          "M_SQRT1_2 M_2_SQRTPI");
 }
 
+bool variable_is_double_temporary(const Variable *variable) {
+  return variable && span_find(variable->type, "double") && !variable->is_pointer &&
+         span_is_empty(variable->extents) && !span_is_empty(variable->scope) &&
+         !token_is(variable->token - 1, "&") &&
+         !span_changes((Span){variable->token + 1, variable->scope.end}, variable->name);
+}
+
+static bool promotes(const Token *token) {
+  return token_in(token, DOUBLE_FUNCTIONS) && token_is(token + 1, "(");
+}
+
 Span code_accidental_double_at(const Code *code, Place place) {
   Span line = code_line(code, place), statement = code_statement_at(code, place);
   if (span_is_empty(statement)) return statement;
   if (!token_in(statement.begin, "if for while do switch {"))
     line = (Span){MIN(line.begin, statement.begin), MAX(line.end, statement.end)};
-  bool has_constant = false;
+  bool has_cause = false;
   EACH_TOKEN(token, line) {
     const Variable *variable = code_variable(code, token);
-    bool is_constant = code_is_double_constant(code, token);
-    has_constant |= is_constant;
-    if (token_is(token, "double") ||
-        (variable && !is_constant && code_reaches(code, variable->type, "double")))
+    bool is_cause = code_is_double_constant(code, token) || variable_is_double_temporary(variable);
+    has_cause |= is_cause || promotes(token);
+    if (is_cause) continue;
+    if ((token_is(token, "double") && token_in(token + 1, ") ( > *")) ||
+        (variable && code_reaches(code, variable->type, "double")))
       return (Span){0};
   }
-  return has_constant ? line : (Span){0};
+  return has_cause ? line : (Span){0};
+}
+
+const char *text_expanded(const Code *code, Span span,
+                          const char *(*rename)(const Token *token, const void *data),
+                          const void *data) {
+  g_autoptr(GString) result = g_string_new("");
+  EACH_TOKEN(token, span) {
+    const char *text = rename ? rename(token, data) : NULL;
+    const Variable *variable = text ? NULL : code_variable(code, token);
+    if (variable_is_local(variable) && !span_is_empty(variable->initializer) &&
+        variable->initializer.end <= token) {
+      const char *value = text_expanded(code, variable->initializer, rename, data),
+                 *type = variable_type_text(variable);
+      text = !token_is(variable->token + 1, "=")                 ? text_format("%s%s", type, value)
+             : variable->is_pointer || g_str_equal(type, "auto") ? text_format("(%s)", value)
+             : strchr(type, ' ') ? text_format("((%s)(%s))", type, value)
+                                 : text_format("%s(%s)", type, value);
+    }
+    if (token > span.begin && token[-1].text + token[-1].length < token->text)
+      g_string_append_c(result, ' ');
+    g_string_append(result, text ? text : word_of(token));
+  }
+  return g_intern_string(result->str);
 }

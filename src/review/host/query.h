@@ -4,6 +4,10 @@
 #include "review/host/value.h"
 
 #define BUILTINS "threadIdx blockIdx blockDim gridDim"
+// Each has a float version, whose name ends in f.
+#define DOUBLE_FUNCTIONS                                                                           \
+  "exp exp2 exp10 expm1 log log2 log10 log1p pow sqrt rsqrt cbrt hypot sin cos tan asin acos "     \
+  "atan atan2 sinh cosh tanh sinpi cospi erf erfc fmod fabs fmin fmax"
 
 // for (T i = first; i < bound; i += step) body
 typedef struct {
@@ -36,20 +40,31 @@ bool kernel_uses_only_global_indices(const Code *code, const Function *kernel);
 // Whether the expression has the same value in every thread, and throughout the kernel: it has only
 // constants, blockDim, gridDim, and parameters and variables that never change.
 bool code_is_uniform(const Code *code, const Function *kernel, Span expression);
+// The same, but it may also have blockIdx.
+bool code_is_uniform_in_block(const Code *code, const Function *kernel, Span expression);
+// Whether the span uses the variable, or a local one that was made from it.
+bool code_depends_on(const Code *code, Span span, const Variable *source);
+// Whether a function that the kernel calls reads threadIdx and the like for itself.
+bool kernel_helpers_use_builtins(const Code *code, const Function *kernel);
 
 // Whether the expression is worth blockIdx.x * blockDim.x + threadIdx.x, or gridDim.x * blockDim.x.
 // A constant may stand for blockDim.x, if every launch has that width.
 bool code_is_global_index(const Code *code, Span expression);
 bool code_is_grid_stride(const Code *code, Span expression);
 
-// Finds `index / divisor` and `index % divisor` (or the like with -) on a thread's global index.
-const Variable *code_split_index(const Code *code, const Function *kernel, Span *divisor);
+// Finds `index / divisor` or `index % divisor` on a thread's global index. Of several, it takes
+// the one that moves a subscript on the line by one, given the kernel's arguments.
+const Variable *code_split_index(const Code *code, const Function *kernel, Span line,
+                                 const Binding *arguments, Span *divisor);
 
 // Whether the kernel takes fields from the elements of this pointer or array.
 bool code_takes_fields(const Code *code, const Function *kernel, const char *name);
 // Whether the line updates memory from its old value, inside a loop.
 bool code_updates_in_loop(const Code *code, Place place);
-// The thread's own array that the line indexes with something other than a constant, or NULL.
+bool variable_is_thread_array(const Variable *variable);
+// The array that a name stands for, or that a pointer or parameter was given. Otherwise NULL.
+const Variable *code_array_behind(const Code *code, const Token *name);
+// The thread's own array that the line uses, or NULL.
 const Variable *code_local_array_at(const Code *code, Place place);
 // The place of the nearest `if` or `switch` around a line, or else that line.
 Place code_branch_above(const Code *code, Place place);
@@ -62,5 +77,13 @@ bool statement_synchronizes(Span statement);
 
 // Whether the token is a double literal, or a macro or constant that stands for one.
 bool code_is_double_constant(const Code *code, const Token *token);
-// The statement at a place, if it has such a constant and nothing that is declared double.
+// Whether it is a double that is set once. One that changes may be a sum that needs the digits.
+bool variable_is_double_temporary(const Variable *variable);
+// The statement at a place, if such constants and temporaries are all that is double in it.
 Span code_accidental_double_at(const Code *code, Place place);
+
+// The span's text as it would read elsewhere: each local variable gives way to its initial value.
+// `rename` goes first, and gives a token's new text or NULL. It may itself be NULL. Interned.
+const char *text_expanded(const Code *code, Span span,
+                          const char *(*rename)(const Token *token, const void *data),
+                          const void *data);

@@ -246,3 +246,47 @@ bool span_match(Span span, const char *pattern, Match *match) {
   match->count = 0;
   return match_from(span, pattern, match);
 }
+
+const Token *call_parentheses(const Token *name) {
+  const Token *close = token_is(name + 1, "<") ? token_match_angle(name + 1) : NULL;
+  const Token *open = close ? close + 1 : name + 1;
+  return token_is(open, "(") ? open : NULL;
+}
+
+Span call_argument(const Token *name, unsigned index) {
+  Span arguments[MAX_HOLE_TOKENS];
+  const Token *open = call_parentheses(name);
+  unsigned count = open ? token_arguments(open, arguments, G_N_ELEMENTS(arguments)) : 0;
+  return index < MIN(count, G_N_ELEMENTS(arguments)) ? arguments[index] : (Span){0};
+}
+
+unsigned count_subscripts(const Token *name) {
+  unsigned count = 0;
+  for (const Token *token = name + 1; token_is(token, "["); token = token_skip(token)) count++;
+  return count;
+}
+
+const Token *subscripts_end(const Token *name) {
+  const Token *token = name + 1;
+  while (token_is(token, "[")) token = token_skip(token);
+  return token;
+}
+
+unsigned span_split(Span span, const char *separator, Span *terms, unsigned capacity) {
+  unsigned count = 0;
+  span = span_unwrap(span);
+  const Token *begin = span.begin;
+  for (const Token *token = begin; token && token <= span.end; token = token_skip(token)) {
+    if (token < span.end && !token_is(token, separator)) continue;
+    if (count < capacity) terms[count] = span_unwrap((Span){begin, token});
+    count++;
+    begin = token + 1;
+  }
+  return count;
+}
+
+const char *text_indented(const char *lines) {
+  g_autoptr(GString) text = g_string_new(lines);
+  g_string_replace(text, "\n", "\n\t", 0);
+  return text_format("\t%s", text->str);
+}

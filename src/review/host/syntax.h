@@ -19,6 +19,8 @@ static inline Span span_of(const Token *token) { return (Span){token, token + 1}
 const char *word_of(const Token *token);
 const char *text_of(Span span);
 const char *text_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
+// Puts a tab before each line.
+const char *text_indented(const char *lines);
 // The text, in parentheses unless it is a single operand.
 const char *operand_of(Span span);
 
@@ -33,6 +35,15 @@ const Token *span_find_any(Span span, const char *words);
 
 // The end of the name with its subscripts, members and call arguments: a[i].x
 const Token *postfix_end(const Token *name);
+// The end of the subscripts after a name, and their number.
+const Token *subscripts_end(const Token *name);
+unsigned count_subscripts(const Token *name);
+// The ( of a call, which may follow template arguments, or NULL.
+const Token *call_parentheses(const Token *name);
+// Empty if the call has no such argument.
+Span call_argument(const Token *name, unsigned index);
+// Splits an expression at an operator outside brackets, as span_statements() splits statements.
+unsigned span_split(Span span, const char *separator, Span *terms, unsigned capacity);
 // Whether the expression from `name` to its postfix_end() is assigned to or incremented.
 bool is_assigned(const Token *name);
 // Whether a unary & stands before the name.

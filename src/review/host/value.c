@@ -8,6 +8,7 @@
 #include <math.h>
 
 enum { MAX_DEPTH = 96, MAX_STEPS = 2000, MAX_ARGUMENTS = 64, MAX_ASSUMED = 1 << 28 };
+enum { MAX_CALLERS = 4 };
 
 #define ALLOCATORS                                                                                 \
   "cudaMalloc cudaMallocManaged cudaMallocAsync cudaMallocHost hipMalloc hipMallocManaged "        \
@@ -92,34 +93,53 @@ static Span alias_of(const Code *code, const Token *name) {
   return (Span){0};
 }
 
-static unsigned size_at_depth(const Code *code, Span type, unsigned depth) {
-  while (!span_is_empty(type) &&
-         token_in(type.begin, "const volatile static extern __shared__ struct"))
-    type.begin++;
-  if (span_is_empty(type) || depth > 4) return 0;
-  unsigned size = type_size(type), alignment = 1;
-  if (size || type.end != type.begin + 1) return size;
-  const Token *open = code_struct(code, type.begin);
-  if (!open) return size_at_depth(code, alias_of(code, type.begin), depth + 1);
-  if (span_find_any((Span){open - 6, token_skip(open)}, "[ ( :")) return 0;
-  EACH_TOKEN(token, token_inside(open)) {
-    if (!token_in(token, ", ;")) continue;
-    const Token *first = token_statement_begin(token),
-                *name = span_find_any((Span){first, token + 1}, ", ;") - 1;
-    unsigned field = size_at_depth(code, (Span){first, name}, depth + 1);
-    if (!field || field > 8) return 0;
-    size = (size + field - 1) / field * field + field;
-    alignment = MAX(alignment, field);
+GPtrArray *code_fields(const Code *code, const Token *braces) {
+  GPtrArray *fields = g_ptr_array_new();
+  EACH_TOKEN(token, token_inside(braces)) {
+    const Variable *field = code_declared_at(code, token);
+    if (field && token_parent(token) == braces) g_ptr_array_add(fields, (void *)field);
   }
-  return (size + alignment - 1) / alignment * alignment;
+  return fields;
 }
 
-unsigned code_type_size(const Code *code, Span type) { return size_at_depth(code, type, 0); }
+uint64_t variable_elements(const Code *code, const Variable *array) {
+  uint64_t count = 1;
+  for (const Token *open = array->extents.begin; open < array->extents.end;
+       open = token_skip(open)) {
+    Value extent = value_of(code, token_inside(open));
+    if (extent.kind != VALUE_INTEGER || extent.certainty != CERTAIN) return 0;
+    count *= extent.parts[0];
+  }
+  return count;
+}
 
-static const Token *call_parentheses(const Token *name) {
-  const Token *close = token_is(name + 1, "<") ? token_match_angle(name + 1) : NULL;
-  const Token *open = close ? close + 1 : name + 1;
-  return token_is(open, "(") ? open : NULL;
+static unsigned lay_out(const Code *code, Span type, unsigned depth, unsigned *alignment) {
+  while (!span_is_empty(type) &&
+         token_in(type.begin, "const constexpr volatile static extern __shared__ struct"))
+    type.begin++;
+  if (span_is_empty(type) || depth > 4) return 0;
+  unsigned size = type_size(type);
+  *alignment = MIN(size & -size, 16);
+  if (size || type.end != type.begin + 1) return size;
+  const Token *open = code_struct(code, type.begin);
+  if (!open) return lay_out(code, alias_of(code, type.begin), depth + 1, alignment);
+  if (span_find_any((Span){token_statement_begin(open), token_skip(open)}, "( : static union") ||
+      span_find(token_inside(open), "{"))
+    return 0;
+  g_autoptr(GPtrArray) fields = code_fields(code, open);
+  *alignment = 1;
+  EACH(const Variable, field, fields) {
+    unsigned own = 8, bytes = field->is_pointer ? 8 : lay_out(code, field->type, depth + 1, &own);
+    if (!(bytes *= variable_elements(code, field))) return 0;
+    size = (size + own - 1) / own * own + bytes;
+    *alignment = MAX(*alignment, own);
+  }
+  return (size + *alignment - 1) / *alignment * *alignment;
+}
+
+unsigned code_type_size(const Code *code, Span type) {
+  unsigned alignment;
+  return lay_out(code, type, 0, &alignment);
 }
 
 static Span template_argument(const Frame *frame, const Token *name) {
@@ -140,38 +160,40 @@ static Value size_of(Search *search, const Frame *frame, Span type) {
 // Names
 
 static Value argument_value(Search *search, const Frame *frame, int index) {
-  Span arguments[MAX_ARGUMENTS];
+  return read_span(search, frame->caller, call_argument(frame->name, index));
+}
+
+// `index` is -1 for a template's parameter.
+static Value passed_value(Search *search, const Frame *frame, const Token *name, int index) {
+  if (index < 0) return read_span(search, frame->caller, template_argument(frame, name));
   const Token *open = call_parentheses(frame->name);
-  if (!open || index >= (int)token_arguments(open, arguments, MAX_ARGUMENTS)) return (Value){0};
-  return read_span(search, frame->caller, arguments[index]);
+  const Variable *parameter = code_variable(search->code, name);
+  return open && parameter && index >= (int)token_arguments(open, NULL, 0)
+             ? read_span(search, NULL, parameter->initializer)
+             : argument_value(search, frame, index);
 }
 
-// With no call being followed, the function's first call stands for all. *others counts the rest.
-static bool find_caller(const Search *search, const Function *function, Frame *frame,
-                        unsigned *others) {
-  *frame = (Frame){.function = function};
-  if (!function || search->bindings) return false;
-  EACH(const Token, token, code_mentions(search->code, function->name)) {
-    if (!call_parentheses(token)) continue;
-    const Function *caller = code_function_at(search->code, token);
-    if (!caller || caller == function || token < caller->body) continue;
-    *others += frame->name != NULL;
-    if (!frame->name) frame->name = token;
-  }
-  return frame->name;
-}
-
+// With no call being followed, the first call stands for all, and is sure if the others agree.
 static Value parameter_value(Search *search, const Frame *frame, const Token *name, int index) {
   const Function *function = code_function_at(search->code, name);
-  Frame found;
-  unsigned others = 0;
-  if (!frame || frame->function != function) {
-    if (!find_caller(search, function, &found, &others)) return (Value){0};
-    frame = &found;
+  if (frame && frame->function == function) return passed_value(search, frame, name, index);
+  Value first = {0};
+  unsigned calls = 0;
+  if (!function) return first;
+  EACH(const Token, token, code_mentions(search->code, function->name)) {
+    if (!call_parentheses(token) && !(index < 0 && token_is(token + 1, "<"))) continue;
+    const Function *caller = code_function_at(search->code, token);
+    if (!caller || caller == function || token < caller->body) continue;
+    if (calls++ == MAX_CALLERS) return no_surer_than(first, ASSUMED);
+    Value value = passed_value(search, &(Frame){.function = function, .name = token}, name, index);
+    if (calls == 1) first = value;
+    if (!first.kind) break;
+    if (value.kind != first.kind || value.allocation != first.allocation ||
+        value.real != first.real || memcmp(value.parts, first.parts, sizeof first.parts) != 0)
+      return no_surer_than(first, ASSUMED);
+    first = no_surer_than(first, value.certainty);
   }
-  Value value = index >= 0 ? argument_value(search, frame, index)
-                           : read_span(search, frame->caller, template_argument(frame, name));
-  return no_surer_than(value, others ? ASSUMED : CERTAIN);
+  return first;
 }
 
 static Value read_dimensions(Search *search, const Frame *frame, const Token *open) {
@@ -305,7 +327,7 @@ static Value library_call(Search *search, const Frame *frame, const Token *name,
   if (token_is(name, "sizeof")) return size_of(search, frame, token_inside(open));
   if (token_in(name, CASTS))
     return convert((Span){name + 2, open - 1}, read_span(search, frame, arguments[0]));
-  if (count == 1 && type_size(span_of(name)))
+  if (count == 1 && code_type_size(search->code, span_of(name)))
     return convert(span_of(name), read_span(search, frame, arguments[0]));
   if (!token_in(name, "min max ceil ceilf floor floorf sqrt sqrtf __mul24 __umul24"))
     return (Value){0};
@@ -368,6 +390,12 @@ static Value read_postfix(Reader *reader, Value value) {
 static Value read_name(Reader *reader) {
   const Token *name = reader->rest.begin;
   while (token_is(name + 1, "::") && name + 2 < reader->rest.end) name += 2;
+  const Variable *vector = code_variable(reader->search->code, name);
+  if (vector && span_find(vector->type, "vector") && name + 5 <= reader->rest.end &&
+      span_match((Span){name + 1, name + 5}, ". size ( )", NULL)) {
+    reader->rest.begin = name + 5;
+    return no_surer_than(as_integer(name_value(reader->search, reader->frame, name)), BY_DEFAULT);
+  }
   const Token *open = call_parentheses(name);
   if (token_is(name, "dim3") && token_is(name + 1, "{")) open = name + 1;
   if (open >= reader->rest.end || (open > name + 1 && code_variable(reader->search->code, name)))
@@ -398,7 +426,7 @@ static Value read_operand(Reader *reader) {
   Value value = read_unary(reader);
   if (token_in(token, "* &") || value.kind == VALUE_POINTER) return (Value){0};
   if (token_is(token, "-")) value.real = -value.real;
-  if (token_is(token, "-")) value.parts[0] = (int64_t)-(uint64_t)value.parts[0];
+  if (token_is(token, "-")) value.parts[0] = (int64_t) - (uint64_t)value.parts[0];
   if (token_is(token, "~")) value.parts[0] = ~value.parts[0];
   if (token_is(token, "!")) value.parts[0] = !value.parts[0];
   return value;
@@ -430,7 +458,7 @@ static Value apply(const Token *operator, Value a, Value b) {
                            : sign == '*' ? x * y
                                          : x / y};
   }
-  Constant result = constant_apply(operator, (Constant){true, as_integer(a).parts[0]},
+  Constant result = constant_apply(operator,(Constant){true, as_integer(a).parts[0]},
                                    (Constant){true, as_integer(b).parts[0]});
   if (!result.known) return (Value){0};
   return no_surer_than(
@@ -441,7 +469,7 @@ static Value apply(const Token *operator, Value a, Value b) {
 static Value read_binary(Reader *reader, int lowest) {
   Value left = read_unary(reader);
   while (!span_is_empty(reader->rest) && constant_precedence(reader->rest.begin) >= lowest) {
-    const Token *operator = reader->rest.begin++;
+    const Token *operator= reader->rest.begin++;
     left = apply(operator, left, read_binary(reader, constant_precedence(operator) + 1));
   }
   return left;

@@ -32,8 +32,10 @@ typedef struct {
   Value value;
 } Binding;
 
+enum { MAX_BINDINGS = 72 };
+
 Value value_of(const Code *code, Span expression);
-// `bindings` ends with a NULL name. With them, parameters are not followed to callers.
+// `bindings` ends with a NULL name. A kernel's parameters are unknown unless bound.
 Value value_with(const Code *code, Span expression, const Binding *bindings);
 
 Value value_integer(int64_t number);
@@ -42,7 +44,12 @@ static inline bool value_is(Value value, int64_t number) {
   return value.kind == VALUE_INTEGER && value.certainty == CERTAIN && value.parts[0] == number;
 }
 
-// The size of a type, through typedefs and structs of scalars, or 0.
+// The size of a type, through typedefs and plain structs, or 0.
 unsigned code_type_size(const Code *code, Span type);
 // The braces of the struct with this name, or NULL.
 const Token *code_struct(const Code *code, const Token *name);
+
+// The Variable of each field between a struct's braces. The caller unrefs the array.
+GPtrArray *code_fields(const Code *code, const Token *braces);
+// The product of an array's extents, which is 1 for a scalar and 0 if one is not known.
+uint64_t variable_elements(const Code *code, const Variable *array);

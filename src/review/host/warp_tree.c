@@ -11,6 +11,12 @@ static bool picks_first_lanes(const Code *code, Span test) {
   return true;
 }
 
+const Token *warp_loop_shuffle(const Token *token) {
+  return token_is(token, "for") && span_find_any(token_inside(token + 1), "/= >>= *= <<=")
+             ? span_find_any(loop_body(statement_at(token)), WARP_SHUFFLES)
+             : NULL;
+}
+
 bool warp_tree_read(const Code *code, const Token *token, WarpTree *tree) {
   Match loop, commit, atomic;
   if (!token_is(token, "for")) return false;
@@ -26,18 +32,17 @@ bool warp_tree_read(const Code *code, const Token *token, WarpTree *tree) {
   tree->first = match_get(&loop, "first");
   tree->step = match_get(&loop, "step").begin;
   tree->value = match_get(&atomic, "value");
-  tree->shuffle = span_find_any(
-      body,
-      "__shfl_down __shfl_xor __shfl_down_sync __shfl_xor_sync wp_shfl_down_sync wp_shfl_xor_sync");
+  tree->shuffle = warp_loop_shuffle(token);
   const Function *function = code_function_at(code, token);
   const Token *update = statement_inside(match_get(&commit, "update")).begin;
   bool agrees =
       token_is(update, "atomicAdd")
           ? span_find_any(body, "+= +")
           : span_find_any(body, token_is(update, "atomicMax") ? "max fmaxf" : "min fminf");
-  return tree->shuffle && function && agrees &&
+  return tree->shuffle && !strstr(word_of(tree->shuffle), "_up") && function && agrees &&
          span_count_name(token_inside(tree->shuffle + 1), word_of(tree->value.begin)) == 1 &&
          value_is(value_of(code, tree->first), 16) &&
+         !span_find_any(function_body(function), "warpSize WAVEPORT_HIP") &&
          picks_first_lanes(code, match_get(&commit, "test")) && function->kernel &&
          token_parent(token) == function->body && !span_find(function_body(function), "return") &&
          code_is_uniform(code, function, match_get(&atomic, "address")) &&

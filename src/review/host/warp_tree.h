@@ -5,6 +5,13 @@
 
 #include "review/host/value.h"
 
+#define WARP_SHUFFLES                                                                              \
+  "__shfl_down __shfl_xor __shfl_up __shfl_down_sync __shfl_xor_sync __shfl_up_sync "              \
+  "wp_shfl_down wp_shfl_xor wp_shfl_up wp_shfl_down_sync wp_shfl_xor_sync wp_shfl_up_sync"
+
+// The shuffle in the body of a loop that doubles or halves its distance, or NULL.
+const Token *warp_loop_shuffle(const Token *token);
+
 typedef struct {
   Span loop, first;
   const Token *step, *shuffle; // The loop's variable, and the name of the call.

@@ -14,4 +14,4 @@ const Rule rule_array_of_structs = {
     "array-of-structs",
     "Keep each field in an array of its own. If all fields are used, align the struct to 8 or 16 "
     "bytes and copy it whole.",
-    .check_kernel = check, .fix = fix_split_structs};
+    .check_kernel = check, .fixes = {fix_split_structs, fix_widen_accesses}};

@@ -16,7 +16,7 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   g_autofree char *others = NULL;
   const Site *worst = kernel_leading_site(kernel, conflicts, &others);
   if (!worst) return;
-  const Variable *array = site_shared_array(analysis->code, worst);
+  const Variable *array = site_shared_array(kernel, worst);
   Demand fixed = kernel->demand;
   EACH_SITE(site, kernel)
   demand_add_site(&fixed,
@@ -43,4 +43,4 @@ static void check(Analysis *analysis, const Kernel *kernel) {
 
 const Rule rule_bank_conflict = {"bank-conflict",
                                  "Pad each row by one element, or XOR the column with the row.",
-                                 .check_kernel = check, .fix = fix_pad_shared};
+                                 .check_kernel = check, .fixes = {fix_pad_shared}};

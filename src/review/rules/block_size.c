@@ -28,6 +28,6 @@ static void check(Analysis *analysis, const Kernel *kernel) {
       kernel->arch->name, idle);
 }
 
-const Rule rule_block_size = {"block-size",
-                              "Launch 128 to 512 threads a block, in a multiple of the warp size.",
-                              .check_kernel = check, .fix = fix_enlarge_blocks};
+const Rule rule_block_size = {
+    "block-size", "Launch 128 to 512 threads a block, in a multiple of the warp size.",
+    .check_kernel = check, .fixes = {fix_enlarge_blocks, fix_regroup_blocks}};

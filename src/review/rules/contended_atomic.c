@@ -12,7 +12,7 @@ static double contention(const Site *site) {
                    site->buffer->size <= 16384
                ? site->lanes
                : 0;
-  return site->blocks_share && site->lanes >= 2 * site->targets ? site->lanes : 0;
+  return site->lanes >= (site->blocks_share ? 2 : 16) * site->targets ? site->lanes : 0;
 }
 
 static void check(Analysis *analysis, const Kernel *kernel) {
@@ -43,4 +43,4 @@ const Rule rule_contended_atomic = {
     "contended-atomic",
     "Combine within the block first, with shuffles or a shared copy, and make one atomic update "
     "for each block.",
-    .check_kernel = check, .fix = fix_combine_atomics};
+    .check_kernel = check, .fixes = {fix_combine_atomics, fix_combine_in_warps}};

@@ -5,20 +5,13 @@
 #include "review/host/query.h"
 
 static void check(Analysis *analysis, const Kernel *kernel) {
+  if (kernel_keeps_doubles(kernel)) return;
   Demand fixed = kernel->demand;
   const Site *worst = NULL;
   double requests = 0, most = 0, on_line = 0, conversions = 0;
   Place line = {0};
   bool is_accidental = false;
   EACH_SITE(site, kernel) {
-    // A kernel that keeps doubles in memory means to use them.
-    if (site->space == IN_GLOBAL && site->width % 8 == 0 && site->buffer && kernel->definition) {
-      const Variable *pointer =
-          code_variable_in(analysis->code, function_body(kernel->definition), site->buffer->name);
-      if (pointer && site->kind == SITE_LOAD && site->width == 8 &&
-          !span_find_any(pointer->type, "float2 int2 long size_t uint64_t int64_t"))
-        return;
-    }
     if (site->kind != SITE_DOUBLE && site->kind != SITE_DOUBLE_CONVERSION) continue;
     if (site->place.line != line.line || site->place.file != line.file) {
       line = site->place;
@@ -41,11 +34,13 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   }
   if (!worst || conversions == 0) return;
   Fault fault = fault_in_kernel(&rule_double_precision, kernel, worst, &fixed);
-  if (fault.impact == IMPACT_NONE) fault.impact = IMPACT_LOW;
+  // The rare paths of sin and cos have a few doubles of their own.
+  if (requests >= shape_threads(&kernel->shape)) fault.impact = MAX(fault.impact, IMPACT_LOW);
   double ratio = cost_double_ratio(kernel->arch);
   analysis_add(
       analysis, fault,
-      "a double constant makes float arithmetic double precision: %.0f such instructions "
+      "a double constant or temporary makes float arithmetic double precision: %.0f such "
+      "instructions "
       "a thread, with conversions and longer library functions%s",
       requests / shape_threads(&kernel->shape),
       ratio > 1 ? text_format(". On %s they run at 1/%.0f of the rate", kernel->arch->name, ratio)
@@ -54,4 +49,4 @@ static void check(Analysis *analysis, const Kernel *kernel) {
 
 const Rule rule_double_precision = {"double-precision",
                                     "Write 0.5f for 0.5, and cast constants such as M_PI to float.",
-                                    .check_kernel = check, .fix = fix_single_precision};
+                                    .check_kernel = check, .fixes = {fix_single_precision}};

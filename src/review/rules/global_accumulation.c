@@ -41,4 +41,4 @@ static void check(Analysis *analysis, const Kernel *kernel) {
 
 const Rule rule_global_accumulation = {
     "global-accumulation", "Accumulate in a local variable, and store it after the loop.",
-    .check_kernel = check, .fix = fix_accumulate_locally};
+    .check_kernel = check, .fixes = {fix_accumulate_locally, fix_restrict_pointers}};

@@ -23,4 +23,4 @@ static void check(Analysis *analysis, const Kernel *kernel) {
 
 const Rule rule_grid_size = {"grid-size",
                              "Split the work over several blocks for each unit of the GPU.",
-                             .check_kernel = check, .fix = fix_enlarge_grid};
+                             .check_kernel = check, .fixes = {fix_enlarge_grid}};

@@ -7,9 +7,20 @@
 
 static double local_sectors(const Site *site) { return site->space == IN_LOCAL ? site->units : 0; }
 
+static double picked_sectors(const Site *site) {
+  return site->is_scattered || site->is_guessed ? local_sectors(site) : 0;
+}
+
 static void check(Analysis *analysis, const Kernel *kernel) {
   g_autofree char *others = NULL;
   const Site *worst = kernel_leading_site(kernel, local_sectors, &others);
+  // The line to blame is one that picks an element at run time, not one that sets them all.
+  g_autofree char *ignored = NULL;
+  const Site *picking = kernel_leading_site(kernel, picked_sectors, &ignored);
+  if (picking && picking->place.line != worst->place.line) {
+    worst = picking;
+    *others = '\0';
+  }
   // printf and the slow paths of sin and cos have arrays too, which are not the user's.
   const Variable *array = worst ? code_local_array_at(analysis->code, worst->place) : NULL;
   if (!array) return;
@@ -34,4 +45,4 @@ const Rule rule_local_array = {
     "local-array",
     "Unroll the loops so that every index is a constant, or give each thread a column of a "
     "__shared__ array.",
-    .check_kernel = check, .fix = fix_share_local_array};
+    .check_kernel = check, .fixes = {fix_share_local_array}};

@@ -50,4 +50,4 @@ static void check(Analysis *analysis, const Kernel *kernel) {
 
 const Rule rule_narrow_access = {"narrow-access",
                                  "Give each thread 16 bytes, moved as one uint4 or float4.",
-                                 .check_kernel = check, .fix = fix_widen_accesses};
+                                 .check_kernel = check, .fixes = {fix_widen_accesses}};

@@ -19,4 +19,5 @@ static void check(Analysis *analysis, const Kernel *kernel) {
 }
 
 const Rule rule_partial_wave = {"partial-wave", "Launch a multiple of 64 threads in a block.",
-                                .check_kernel = check, .fix = fix_enlarge_blocks};
+                                .check_kernel = check,
+                                .fixes = {fix_enlarge_blocks, fix_regroup_blocks}};

@@ -12,4 +12,4 @@ static void check(Analysis *analysis, const Kernel *kernel) {
 
 const Rule rule_slow_dimension = {"slow-dimension",
                                   "Let threadIdx.x give the index that is contiguous in memory.",
-                                  .check_kernel = check, .fix = fix_swap_axes};
+                                  .check_kernel = check, .fixes = {fix_swap_axes, fix_turn_grid}};

@@ -35,7 +35,8 @@ static void check_tree(Analysis *analysis, const Kernel *kernel, const Reduction
                    .warps_seen = UINT32_MAX >> (32 - (unsigned)warps)};
   demand_add_site(&fixed, &shuffles, 1);
   Fault fault = fault_in_kernel(&rule_slow_reduction, kernel, NULL, &fixed);
-  fault.place = code_place(code, reduction->condition.begin);
+  fault.statement = reduction->loop.begin;
+  fault.place = code_place(code, reduction->picks[0].begin);
   // Halving the step is the textbook's own cure. Shuffles only improve on it.
   if (!reduction->doubles) fault = fault_at_most(fault, IMPACT_LOW);
   analysis_add(analysis, fault,
@@ -92,4 +93,4 @@ static void check(Analysis *analysis, const Kernel *kernel) {
 
 const Rule rule_slow_reduction = {
     "slow-reduction", "Reduce each warp with shuffles, then combine one value for each warp.",
-    .check_kernel = check, .fix = fix_shuffle_reduction};
+    .check_kernel = check, .fixes = {fix_shuffle_reduction}};

@@ -11,33 +11,27 @@ bool site_is_strided(const Site *site) {
          site->units >= 1.9 * site->needed && site->units - site->needed >= 2 * site->requests;
 }
 
-// The site's sectors if threadIdx.x and threadIdx.y changed places.
-static double swapped_sectors(const Site *site, const Arch *arch) {
-  double sector = memory_sector_bytes(arch);
-  return MAX(site->lanes * MIN((double)llabs(site->stride_y), sector) / sector, site->requests);
-}
-
 static StridedPattern find_pattern(const Analysis *analysis, const Kernel *kernel,
                                    const Site *worst) {
-  double now = 0, swapped = 0, strided[2] = {0}, coalesced[2] = {0};
+  double now = 0, swapped, strided[2] = {0}, coalesced[2] = {0};
+  int axis = kernel_contiguous_axis(kernel, &swapped);
   EACH_SITE(site, kernel) {
     if (!site_is_access(site, IN_GLOBAL) || site->is_scattered) continue;
     now += site->units;
-    swapped += swapped_sectors(site, kernel->arch);
-    if (site->stride)
+    if (site->uniform < site->requests / 2)
       (site_is_strided(site) ? strided : coalesced)[site->kind == SITE_STORE] += site->lanes;
   }
   if (llabs(worst->stride) <= MEMORY_LINE_BYTES * 2 && worst->buffer &&
       code_takes_fields(analysis->code, kernel->definition, worst->buffer->name))
     return STRIDED_FIELDS;
-  bool is_store = worst->kind == SITE_STORE, is_2d = kernel->shape.block[1] > 1;
   Span divisor;
-  bool is_flattened = !is_2d && code_split_index(analysis->code, kernel->definition, &divisor);
-  if (is_2d ? swapped < now / 2 : is_flattened && coalesced[0] + coalesced[1] == 0)
-    return STRIDED_SLOW_DIMENSION;
-  bool crosses = coalesced[!is_store] >= strided[is_store] / 2 && strided[!is_store] == 0;
-  return crosses && (is_flattened || llabs(worst->stride_y) == worst->width) ? STRIDED_TRANSPOSE
-                                                                             : STRIDED_OTHER;
+  bool is_flattened = kernel->shape.block[1] == 1 && kernel_split_index(kernel, worst, &divisor);
+  if (axis && swapped < now / 2) return STRIDED_SLOW_DIMENSION;
+  if (is_flattened && coalesced[0] + coalesced[1] == 0) return STRIDED_SLOW_DIMENSION;
+  bool crosses = coalesced[0] + coalesced[1] >= (strided[0] + strided[1]) / 4;
+  return crosses && (is_flattened || (axis && llabs(worst->steps[axis]) == worst->width))
+             ? STRIDED_TRANSPOSE
+             : STRIDED_OTHER;
 }
 
 static Demand coalesced_demand(const Kernel *kernel) {

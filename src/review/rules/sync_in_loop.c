@@ -2,8 +2,8 @@
 // GPU idles until the next launch arrives.
 //
 //   for (...) { kernel<<<g, b>>>(a); cudaDeviceSynchronize(); }
+#include "review/fixes/fixes.h"
 #include "review/host/query.h"
-#include "review/rule.h"
 
 enum { WAIT_CYCLES = 2 * LAUNCH_CYCLES, MAX_STATEMENTS = 32 };
 
@@ -24,6 +24,7 @@ static void check_loop(Analysis *analysis, Span loop, LoopLoad load) {
                                 (load.cycles + WAIT_CYCLES) / load.cycles);
   // Where the launches are tiny, that is the larger matter, and its fix removes the wait too.
   fault = fault_at_most(fault, load.is_known ? IMPACT_MEDIUM : IMPACT_LOW);
+  fault.statement = loop.begin;
   fault.place = code_place(analysis->code, wait.begin);
   analysis_add(analysis, fault,
                "the host synchronizes in every iteration, although launches on one stream already "
@@ -33,4 +34,5 @@ static void check_loop(Analysis *analysis, Span loop, LoopLoad load) {
 static void check(Analysis *analysis) { analysis_each_launching_loop(analysis, check_loop); }
 
 const Rule rule_sync_in_loop = {"sync-in-loop", "Synchronize once, after the loop.",
-                                .check_host = check};
+                                .check_host = check, .fixes = {fix_wait_once},
+                                .is_beyond_model = true};

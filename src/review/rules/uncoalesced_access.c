@@ -14,4 +14,4 @@ const Rule rule_uncoalesced_access = {
     "uncoalesced-access",
     "Give neighbouring threads neighbouring elements: share each row among a warp, step by the "
     "grid's size, or store the array transposed.",
-    .check_kernel = check, .fix = fix_share_rows};
+    .check_kernel = check, .fixes = {fix_share_rows, fix_widen_accesses}};

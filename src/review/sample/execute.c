@@ -39,7 +39,7 @@ typedef struct {
     if ((threads)->warps[warp])
 #define EACH_THREAD(thread, warp, threads)                                                         \
   for (unsigned rest = (threads)->warps[warp], thread;                                             \
-       rest && (thread = (warp) * LANES + __builtin_ctz(rest), true); rest &= rest - 1)
+       rest && (thread = (warp)*LANES + __builtin_ctz(rest), true); rest &= rest - 1)
 
 static Register *register_at(const Executor *executor, unsigned number) {
   return &g_array_index(executor->program.registers, Register, number);
@@ -456,11 +456,11 @@ Sample *sample_ptx(const PtxModule *module, const PtxFunction *kernel, const Arc
   number_threads(&executor, shape);
   bool is_whole = true;
   uint64_t spent = 0;
-  for (unsigned nth = 0, index[3]; is_whole && recorder_begin_block(recorder, nth, index); nth++) {
+  for (unsigned next = 0, index[3]; is_whole && recorder_begin_block(recorder, &next, index);) {
     is_whole = run_thread_block(&executor, index);
     spent += executor.work;
     if (spent > 4 * HURRIED_WORK) break;
-    if (nth > 0 && spent > HURRIED_WORK) nth = MAX(nth, RECORDER_SPREAD_BLOCKS - 1);
+    if (next > 1 && spent > HURRIED_WORK) next = MAX(next, RECORDER_SPREAD_BLOCKS);
   }
   g_free(executor.waiting);
   program_clear(&executor.program);

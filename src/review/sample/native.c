@@ -224,9 +224,8 @@ static bool run_groups(Sampler *sampler, const CodeobjKernel *kernel, const Shap
   if (!shape->shared_bytes && shape->block_is_assumed)
     dispatch.dynamic_lds_bytes = MACHINE_LDS_BYTES - MIN(kernel->lds_bytes, MACHINE_LDS_BYTES);
   bool is_whole = dispatch.code;
-  for (unsigned nth = 0; is_whole && sampler->steps < MAX_STEPS / 4 &&
-                         recorder_begin_block(sampler->recorder, nth, dispatch.first_block);
-       nth++) {
+  for (unsigned next = 0; is_whole && sampler->steps < MAX_STEPS / 4 &&
+                          recorder_begin_block(sampler->recorder, &next, dispatch.first_block);) {
     MachineResult result;
     memset(sampler->doubts, 0, sizeof sampler->doubts);
     is_whole = machine_run(&dispatch, &result);

@@ -23,6 +23,8 @@ typedef struct {
   Site site;
   uint64_t origin;   // The address of thread 0, when it last ran here.
   uint64_t previous; // The same, one execution earlier.
+  uint64_t first;    // The same, the first time in the first block.
+  bool has_step[3];
 } SiteState;
 
 struct Recorder {
@@ -31,7 +33,8 @@ struct Recorder {
   Sample *sample;
   GPtrArray *idle_sites;
   unsigned counted_blocks, nth_block;
-  double scale; // 0 in the block that is run only for its bounds.
+  double scale;       // 0 in the blocks that are not counted.
+  unsigned step_axis; // On which the block is the first one's neighbour, or 0.
 
   GHashTable *sectors; // Those the block has touched, to a bit for each byte used.
   GHashTable *stores;  // The first address of each store, mixed with its warp.
@@ -108,18 +111,33 @@ Sample *recorder_finish(Recorder *recorder, bool is_partial) {
   return sample;
 }
 
-bool recorder_begin_block(Recorder *recorder, unsigned nth, unsigned block[3]) {
+static void spread_block(const Shape *shape, unsigned nth, unsigned block[3]) {
   // Eighths of each dimension, off the diagonal and on both sides of it.
   static const unsigned eighths[RECORDER_SPREAD_BLOCKS][3] = {
       {5, 3, 3}, {1, 5, 7}, {7, 1, 5}, {3, 7, 1}};
+  for (int axis = 0; axis < 3; axis++) {
+    uint64_t blocks = shape->grid[axis];
+    if (shape->is_sampled_at_start) blocks = MIN(blocks, ASSUMED_INTEGER / shape->block[axis]);
+    block[axis] = blocks * eighths[nth][axis] / 8;
+  }
+}
+
+bool recorder_begin_block(Recorder *recorder, unsigned *next, unsigned block[3]) {
   const Shape *shape = &recorder->shape;
-  bool is_last = nth == RECORDER_SPREAD_BLOCKS;
-  if (nth > RECORDER_SPREAD_BLOCKS || (is_last && shape->grid_is_assumed)) return false;
-  for (int axis = 0; axis < 3; axis++)
-    block[axis] =
-        is_last ? shape->grid[axis] - 1 : (uint64_t)shape->grid[axis] * eighths[nth][axis] / 8;
-  recorder->scale = !is_last;
-  recorder->counted_blocks += !is_last;
+  unsigned nth = *next, axis = 0;
+  for (; nth >= RECORDER_SPREAD_BLOCKS; nth++) {
+    axis = nth - RECORDER_SPREAD_BLOCKS;
+    if (axis > 2) return false;
+    if (axis ? shape->block[axis] == 1 && shape->grid[axis] > 1 : !shape->grid_is_assumed) break;
+  }
+  *next = nth + 1;
+  bool is_counted = nth < RECORDER_SPREAD_BLOCKS;
+  spread_block(shape, is_counted ? nth : 0, block);
+  for (int i = 0; i < 3 && !is_counted && !axis; i++) block[i] = shape->grid[i] - 1;
+  if (axis) block[axis]++;
+  recorder->step_axis = axis;
+  recorder->scale = is_counted;
+  recorder->counted_blocks += is_counted;
   recorder->nth_block = nth + 1;
   recorder->epoch++;
   recorder->waiting_warps = 0;
@@ -188,10 +206,17 @@ static void note_strides(const Recorder *recorder, SiteState *state, const Acces
     state->previous = state->origin;
     state->origin = access->addresses[0];
   }
-  unsigned below = recorder->shape.block[0];
-  if (recorder->shape.block[1] > 1 && state->origin && !site->stride_y &&
-      access->warp == below / lanes && access->active >> below % lanes & 1)
-    site->stride_y = (int64_t)(access->addresses[below % lanes] - state->origin);
+  if (!state->first && recorder->nth_block == 1) state->first = state->origin;
+  const unsigned *block = recorder->shape.block;
+  for (unsigned axis = 1; axis < 3 && state->first; axis++) {
+    unsigned thread = recorder->step_axis ? 0 : block[0] * (axis == 2 ? block[1] : 1);
+    bool is_here = block[axis] > 1 ? recorder->nth_block == 1 : recorder->step_axis == axis;
+    if (!is_here || state->has_step[axis] || access->warp != thread / lanes ||
+        !(access->active >> thread % lanes & 1))
+      continue;
+    state->has_step[axis] = true;
+    site->steps[axis] = (int64_t)(access->addresses[thread % lanes] - state->first);
+  }
 }
 
 // Returns how many of the request's sectors are new to the block.
@@ -268,7 +293,9 @@ static void record_local(const Recorder *recorder, Site *site, const Access *acc
   GlobalCost cost =
       memory_global_cost(recorder->arch, &(MemoryRequest){addresses, access->active, 4, false});
   double weight = access->weight * ((access->width + 3) / 4 * 1U);
-  unsigned guess = access->is_scattered ? __builtin_popcountll(access->active) * 3 / 4 : 0;
+  // On a path that data picks, the lanes are at different points of their arrays.
+  unsigned quarters = access->is_scattered ? 3 : site->is_guessed ? 2 : 0;
+  unsigned guess = __builtin_popcountll(access->active) * quarters / 4;
   site->units += weight * MAX(cost.sectors, guess);
   site->needed += weight * cost.needed;
   site->lines += weight * MAX(cost.lines, guess / 2);

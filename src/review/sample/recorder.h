@@ -21,9 +21,10 @@ Recorder *recorder_new(const Arch *arch, const Shape *shape);
 Sample *recorder_finish(Recorder *recorder, bool is_partial);
 
 // Which blocks to execute: the first few are spread over the grid, and the one after them is the
-// grid's last, which is run only for its bounds. Returns false when there are no more.
+// grid's last, which is run only for its bounds. Then come the first one's neighbours in y and z,
+// which show how addresses move. *next starts at 0. Returns false when there are no more.
 enum { RECORDER_SPREAD_BLOCKS = 4 };
-bool recorder_begin_block(Recorder *recorder, unsigned nth, unsigned block[3]);
+bool recorder_begin_block(Recorder *recorder, unsigned *next, unsigned block[3]);
 
 // The sample owns the copy that each returns. A buffer's base must be set.
 Buffer *recorder_add_buffer(Recorder *recorder, Buffer buffer);

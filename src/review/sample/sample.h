@@ -26,6 +26,7 @@ typedef struct {
   unsigned grid[3], block[3];
   unsigned shared_bytes; // Dynamic.
   bool grid_is_assumed, block_is_assumed;
+  bool is_sampled_at_start; // Only the first ASSUMED_INTEGER threads of each axis pass its guards.
 } Shape;
 
 static inline unsigned shape_threads(const Shape *shape) {
@@ -87,7 +88,7 @@ struct Site {
   double uniform;   // Requests whose lanes all have one address.
   double targets;   // Distinct addresses of an atomic.
   int64_t stride;   // Bytes between the first two lanes whose addresses differ.
-  int64_t stride_y; // Bytes between threads one apart in threadIdx.y, or 0 if not seen.
+  int64_t steps[3]; // For y and z: bytes between threads one apart on that axis, or 0.
 
   bool is_scattered;      // Each lane's address depends on data, so the counts are a guess.
   bool is_assumed;        // The address depends on an assumed argument.
