@@ -1,7 +1,8 @@
 """The AMD build of a ported PyTorch extension.
 
-PyTorch for ROCm compiles a CUDAExtension with hipcc, but passes on the flags that were meant for
-nvcc. with_hip(CUDAExtension) translates them through hip-launcher. On NVIDIA it changes nothing.
+PyTorch for ROCm runs its own hipify on a CUDAExtension and compiles it with hipcc, passing on the
+flags that were meant for nvcc. with_hip(CUDAExtension) translates those through hip-launcher, and
+confines that hipify to PyTorch's own names. On NVIDIA it changes nothing.
 """
 
 from __future__ import annotations
@@ -9,8 +10,10 @@ from __future__ import annotations
 import importlib
 import subprocess
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 LAUNCHER = Path(__file__).parent / "hip-launcher"
 
@@ -19,6 +22,25 @@ def translate(question: str, words: list[str]) -> list[str]:
     command = ["bash", str(LAUNCHER), question, *words]
     answer = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True)
     return answer.stdout.splitlines()
+
+
+def hipify_only_pytorch() -> AbstractContextManager[Any]:
+    """CUDA's names are ported already. A second pass would point includes away from the port's
+    headers, put HIP's header before them, and give CUB's warps 64 lanes."""
+    hipify = importlib.import_module("torch.utils.hipify.hipify_python")
+    tables = vars(importlib.import_module("torch.utils.hipify.cuda_to_hip_mappings"))
+    cuda_names = {
+        name: name
+        for title, table in tables.items()
+        if title.startswith("CUDA_") and isinstance(table, dict)
+        for name in table
+    }
+    return mock.patch.multiple(
+        hipify,
+        PYTORCH_MAP={**hipify.PYTORCH_MAP, **cuda_names},
+        hip_header_magic=lambda text: text,
+        processKernelLaunches=lambda text, _: text,
+    )
 
 
 def with_hip(make_extension: Callable[..., Any]) -> Callable[..., Any]:
@@ -31,12 +53,17 @@ def with_hip(make_extension: Callable[..., Any]) -> Callable[..., Any]:
         flags.setdefault("cxx", [])
         # PyTorch turns these off, and ported code relies on them as CUDA code does.
         half = ["-U__HIP_NO_HALF_OPERATORS__", "-U__HIP_NO_HALF_CONVERSIONS__"]
-        flags["nvcc"] = translate("--print-flags", [*flags.get("nvcc", []), *half])
+        given = flags.get("nvcc", [])
+        flags["nvcc"] = translate("--print-flags", [*given, *half])
+        # PyTorch chooses the standard that its headers need, unless the project has.
+        if not any(flag.startswith(("-std", "--std")) for flag in given):
+            flags["nvcc"] = [flag for flag in flags["nvcc"] if not flag.startswith("-std=")]
         options["extra_compile_args"] = flags
         libraries = [f"-l{name}" for name in options.get("libraries", [])]
         options["libraries"] = [word[2:] for word in translate("--print-libraries", libraries)]
         links = options.get("extra_link_args", [])
         options["extra_link_args"] = translate("--print-libraries", links)
-        return make_extension(*arguments, **options)
+        with hipify_only_pytorch():
+            return make_extension(*arguments, **options)
 
     return make_hip_extension

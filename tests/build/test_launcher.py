@@ -100,12 +100,22 @@ class LauncherTest(FolderTest):
         self.launch("nvcc", "-c", status=2)
 
     def test_pytorch_extension_flags(self):
-        self.write("torch.py", "class version: hip = '7.2'")
+        self.write("torch/__init__.py", "class version: hip = '7.2'")
+        self.write("torch/utils/hipify/cuda_to_hip_mappings.py", "CUDA_NAME_MAP = {'cub::': 0}")
+        self.write(
+            "torch/utils/hipify/hipify_python.py",
+            "PYTORCH_MAP = {'cub::': 'hipcub::', 'c10::cuda': 'c10::hip'}\n"
+            "hip_header_magic = processKernelLaunches = None\n",
+        )
         script = f"""
 import runpy
 with_hip = runpy.run_path({str(ROOT / "data/build/hip_setup.py")!r})["with_hip"]
-made = with_hip(dict)(extra_compile_args={{"nvcc": ["-arch=sm_80", "-DX"]}}, libraries=["cublas"])
+from torch.utils.hipify import hipify_python
+def extension(**options):
+    assert list(hipify_python.PYTORCH_MAP.values()) == ["cub::", "c10::hip"]
+    return options
+made = with_hip(extension)(extra_compile_args={{"nvcc": ["-arch=sm_80", "-DX"]}}, libraries=["cublas"])
 print(made["libraries"], *made["extra_compile_args"]["nvcc"])"""
         output = run(sys.executable, "-c", script, cwd=self.folder, env=self.environment).stdout
         self.assertRegex(output, r"^\['hipblas'\] .* -DX ")
-        self.assertNotIn("sm_80", output)
+        self.assertNotRegex(output, "sm_80|-std=")

@@ -98,6 +98,15 @@ class Rewrite(FolderTest):
         self.assertEqual(self.findings("warning"), [("arch-guard", 8)])
         self.assertEqual((self.out / "a.cu").read_text().count("__builtin_trap"), 1)
 
+    def test_what_clang_reads_differently(self):
+        ported = self.port(
+            "__device__ void f(half2 *p) { half2 sum; int n; sum = {}; n = {}; *p = sum; }\n"
+            "float2 a = make_float2(rand() % 3, (float)rand());\n"
+            "float2 b = {rand(), rand()}, c = make_float2(rand() + 1, 0);\n"
+        )
+        self.assertIn("sum = half2{}; n = {};", ported)
+        self.assertEqual(self.findings("warning"), [("argument-order", 2)])
+
     def test_device_side_launches_are_refused(self):
         self.port("__global__ void a() {}\n__global__ void b() { a<<<1, 1>>>(); }\n", status=1)
         self.assertEqual(self.findings("error"), [("dynamic-parallelism", 2)])

@@ -14,8 +14,15 @@
 #define WAVEPORT_VECTOR(name) (name)
 #endif
 
+// Kernels move data of any type as vectors. nvcc allows that, and clang must be told.
+#ifdef __HIP__
+#define WAVEPORT_LAYOUT(alignment) __attribute__((aligned(alignment), may_alias))
+#else
+#define WAVEPORT_LAYOUT(alignment) __attribute__((aligned(alignment)))
+#endif
+
 #define WAVEPORT_VECTOR4(name, T, alignment, members)                                              \
-  typedef struct __attribute__((aligned(alignment))) name {                                        \
+  typedef struct WAVEPORT_LAYOUT(alignment) name {                                                 \
     T x, y, z, w;                                                                                  \
     members                                                                                        \
   } name;                                                                                          \
@@ -63,7 +70,7 @@ WAVEPORT_WIDE_VECTORS(double, double)
 #define WAVEPORT_VECTORS(name, T, even, three)                                                     \
   typedef struct name##1 { T x; }                                                                  \
   name##1;                                                                                         \
-  typedef struct __attribute__((aligned(2 * sizeof(T)))) name##2 {                                 \
+  typedef struct WAVEPORT_LAYOUT(2 * sizeof(T)) name##2 {                                          \
     T x, y;                                                                                        \
     even                                                                                           \
   }                                                                                                \
@@ -99,6 +106,7 @@ WAVEPORT_VECTORS(double, double, , )
 
 #endif
 
+#undef WAVEPORT_LAYOUT
 #undef WAVEPORT_VECTOR4
 #undef WAVEPORT_VECTOR
 #undef WAVEPORT_MAKE
