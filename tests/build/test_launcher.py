@@ -114,7 +114,8 @@ from torch.utils.hipify import hipify_python
 def extension(**options):
     assert list(hipify_python.PYTORCH_MAP.values()) == ["cub::", "c10::hip"]
     return options
-made = with_hip(extension)(extra_compile_args={{"nvcc": ["-arch=sm_80", "-DX"]}}, libraries=["cublas"])
+make = with_hip(extension)
+made = make(extra_compile_args={{"nvcc": ["-arch=sm_80", "-DX"]}}, libraries=["cublas"])
 print(made["libraries"], *made["extra_compile_args"]["nvcc"])"""
         output = run(sys.executable, "-c", script, cwd=self.folder, env=self.environment).stdout
         self.assertRegex(output, r"^\['hipblas'\] .* -DX ")
