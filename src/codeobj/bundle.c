@@ -19,6 +19,7 @@ static const char bundle_magic[] = "__CLANG_OFFLOAD_BUNDLE__";
 static const char compressed_magic[] = "CCOB";
 
 enum { METHOD_ZLIB, METHOD_ZSTD };
+enum { BEST_RATIO = 1 << 15 }; // zstd takes four bytes at least for a block of 128 KiB.
 
 // A cursor that reads zeros, and remembers it, once it has run off the end.
 typedef struct {
@@ -152,6 +153,8 @@ static size_t read_compressed(const unsigned char *data, size_t size, CodeobjIma
     return codeobj_fail(error, "the compressed bundle has version %u, not 2 or 3", header.version);
   if (reader.overrun || header.total_size > size || header.total_size < reader.at)
     return codeobj_fail(error, "the compressed bundle is cut short");
+  if (header.plain_size / BEST_RATIO > header.total_size)
+    return codeobj_fail(error, "the compressed bundle is damaged");
   unsigned char *plain = header.plain_size <= CODEOBJ_SIZE_LIMIT ? malloc(header.plain_size) : NULL;
   if (!plain) return codeobj_fail(error, "the compressed bundle is too large to unpack");
   bool whole = decompress(header.method, data + reader.at, header.total_size - reader.at, plain,
