@@ -348,7 +348,7 @@ static PtxModule *parse(const char *text, bool is_fragment, GError **error) {
                         .variables = g_ptr_array_new(),
                         .files = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                         .allocations = g_ptr_array_new_with_free_func(g_free),
-                        .strings = g_string_chunk_new(4096)};
+                        .strings = g_string_chunk_new(256)};
   g_autoptr(GString) spelling = g_string_new(NULL);
   g_autoptr(GArray) statements = g_array_new(false, false, sizeof(PtxStatement));
   g_autoptr(GHashTable) locations = g_hash_table_new(hash_place, equal_places);

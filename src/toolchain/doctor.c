@@ -1,6 +1,7 @@
 #include "toolchain/doctor.h"
 
 #include "base/vgpu_environment.h"
+#include "toolchain/cutlass.h"
 #include "toolchain/gpu.h"
 #include "toolchain/toolchain.h"
 
@@ -53,6 +54,10 @@ static char *find_nvcc(G_GNUC_UNUSED const char *name, GError **error) {
   return cuda ? describe_program(cuda->compiler, error) : NULL;
 }
 
+static char *find_cutlass(G_GNUC_UNUSED const char *name, GError **error) {
+  return cutlass_find(NULL, NULL, g_getenv("CUTLASS_DIR") ? error : NULL);
+}
+
 static char *find_virtual_gpu(G_GNUC_UNUSED const char *name, GError **error) {
   return vgpu_library_folder(error);
 }
@@ -97,6 +102,8 @@ static const struct {
     {"diff", find_program, "diff", "patches", "Install the package diffutils.", false},
     {"nvcc", find_nvcc, NULL, "review, cutlass, NVIDIA targets",
      "Install the CUDA toolkit, and put nvcc in PATH or set CUDA_PATH.", false},
+    {"CUTLASS", find_cutlass, NULL, "cutlass, map",
+     "Set CUTLASS_DIR to a checkout, or run 'waveport setup cutlass'.", false},
     {"Composable Kernel", find_in_rocm, "ck/ck.hpp", "building what map writes",
      "Install ROCm's composablekernel-dev. The SDK of 'waveport setup' has it.", false},
     {"NVIDIA GPU", find_nvidia_gpu, NULL, "verify --record, timings",

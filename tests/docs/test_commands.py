@@ -20,7 +20,7 @@ SAMPLE = ROOT / "tests/docs/fixtures/sample.cu"
 PROFILE = ROOT / "tests/profile/fixtures/heat_step.ncu-raw.csv"
 QUICK = r"(audit|port|help|doctor|completion|--version|cutlass (layout|find)|profile)\b|.* --list"
 # These need a GPU, a profiler, the network, or a real problem behind the made-up name.
-ELSEWHERE = r"setup|profile.* -- |.*(--record|--launcher|ctest|\.tune\b)|tune sum|.*gemm\w*\.cu"
+ELSEWHERE = r"setup|profile.* -- |.*(--record|--launcher|ctest|\.tune\b)|tune sum"
 OUTPUTS = ["-o", "--roofline", "--svg", "--keep"]
 
 
@@ -49,7 +49,7 @@ def make_stand_in(path, command, is_first):
     if path.suffix in (".cu", ".expected", ".csv", ".sqlite"):
         path.parent.mkdir(parents=True, exist_ok=True)
     if path.suffix == ".cu":
-        shutil.copy(SAMPLE, path)
+        shutil.copy(SAMPLE.with_name("gemm.cu") if "gemm" in path.name else SAMPLE, path)
         if command == "check":
             waveport("port", path, "--in-place")
     elif path.suffix == ".expected":

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 
+from cutlass.checkout import needs_cutlass
 from support import ROOT, WAVEPORT, FolderTest, needs_nvcc, run
 
 SAMPLE = ROOT / "tests/docs/fixtures/sample.cu"
@@ -48,8 +49,17 @@ class Skills(FolderTest):
         profile = ROOT / "tests/profile/fixtures/heat_step.ncu-raw.csv"
         source = ROOT / "tests/review/fixtures/brighten.cu"
         self.follow("review-cuda", FILE=str(source), FIXED="fixed", PROFILE=str(profile))
-        self.assertIn("narrow-access", self.read("review-report.html"))
+        self.assertIn("slow-dimension", self.read("review-report.html"))
         self.assertTrue((self.folder / "fixed/brighten.cu").exists())
+
+    @needs_nvcc
+    @needs_cutlass
+    def test_cutlass_work(self):
+        source = ROOT / "tests/docs/fixtures/gemm.cu"
+        shown = self.follow("cutlass-work", FILE=str(source), MAPPED="mapped")
+        self.assertIn("((2,2),3):((24,2),8)", shown)
+        self.assertIn("Composable Kernel", self.read("map-report.md"))
+        self.assertTrue(os.listdir(self.folder / "mapped"))
 
     def test_the_ci_job_gives_sarif_with_a_verdict(self):
         (job,) = blocks((ROOT / "docs/ci.md").read_text(), "yaml")
