@@ -49,7 +49,9 @@ def program(count: int) -> Files:
 
 
 def hip_program(count: int) -> Files:
-    return {"a.hip": "#include <hip/hip_runtime.h>\n" + program(count)["a.cu"].replace("cuda", "hip")}
+    return {
+        "a.hip": "#include <hip/hip_runtime.h>\n" + program(count)["a.cu"].replace("cuda", "hip")
+    }
 
 
 def trace(count: int) -> Files:
@@ -66,7 +68,9 @@ def counters(count: int) -> Files:
 
 
 def checkout(count: int) -> Files:
-    text = "/*! \\file\n \\brief A GEMM for Hopper.\n*/\n" + repeat(300, "struct Tile@ { int x; };\n")
+    text = "/*! \\file\n \\brief A GEMM for Hopper.\n*/\n" + repeat(
+        300, "struct Tile@ { int x; };\n"
+    )
     return {f"in/include/cutlass/{i or 'cutlass'}.h": text for i in range(count)}
 
 
@@ -124,7 +128,7 @@ ROWS = [
     running("--check=all"),
     running("--profile"),
     Row("verify", "kernels", 50, program, ["verify", "a.cu"]),
-    Row("review", "kernels", 50, program, ["review", "a.cu"], needs_nvcc=True),
+    Row("review", "kernels", 200, program, ["review", "a.cu"], needs_nvcc=True),
     Row("review for AMD", "kernels", 50, program, ["review", "a.cu", "--arch=gfx942"]),
     Row("tune", "candidates", 3, lambda _: TUNED, ["tune", "a.tune", "-pX=1..{n}", "--exhaustive"]),
     Row("profile a timeline", "launches", 20000, trace, ["profile", "kernel_trace.csv"]),

@@ -58,7 +58,7 @@ class Skills(FolderTest):
         source = ROOT / "tests/docs/fixtures/gemm.cu"
         shown = self.follow("cutlass-work", FILE=str(source), MAPPED="mapped")
         self.assertIn("((2,2),3):((24,2),8)", shown)
-        self.assertIn("Composable Kernel", self.read("map-report.md"))
+        self.assertIn("D = alpha * A * B + beta * C", self.read("map-report.md"))
         self.assertTrue(os.listdir(self.folder / "mapped"))
 
     def test_the_ci_job_gives_sarif_with_a_verdict(self):

@@ -80,7 +80,9 @@ static void read_declaration(Code *code, Span statement, Span scope, int paramet
     if (parameter < 0 && !token_in(end, ", ;")) return;
     variable.is_alone = is_first && token_is(end, ";");
     variable.statement.end = parameter < 0 ? statement_at(statement.begin).end : end;
-    index_add(code->variables, name, g_memdup2(&variable, sizeof variable), g_free);
+    const Variable *kept = g_memdup2(&variable, sizeof variable);
+    index_add(code->variables, name, kept, g_free);
+    if (!span_is_empty(scope)) index_add(code->locals, name, kept, NULL);
     if (parameter >= 0 || !token_is(end, ",")) return;
     for (name = end + 1; token_in(name, "* & " QUALIFIERS);) name++;
   }
@@ -169,6 +171,16 @@ static GHashTable *index_new(void) {
                                (GDestroyNotify)g_ptr_array_unref);
 }
 
+static int by_position(const void *a, const void *b) {
+  const Token *x = (*(Variable *const *)a)->token, *y = (*(Variable *const *)b)->token;
+  return (x > y) - (x < y);
+}
+
+static void sort_by_position(G_GNUC_UNUSED void *name, void *variables,
+                             G_GNUC_UNUSED void *unused) {
+  g_ptr_array_sort(variables, by_position);
+}
+
 Code *code_load(const char *path, const char *const *flags, GError **error) {
   g_autofree char *absolute = g_canonicalize_filename(path, NULL);
   Source *first = source_read(absolute, error);
@@ -178,6 +190,7 @@ Code *code_load(const char *path, const char *const *flags, GError **error) {
                  g_ptr_array_new(),
                  source_kind(path) == SOURCE_HIP ? DIALECT_HIP : DIALECT_CUDA,
                  g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+                 index_new(),
                  index_new(),
                  index_new(),
                  index_new(),
@@ -192,6 +205,7 @@ Code *code_load(const char *path, const char *const *flags, GError **error) {
   Source *defines = source_of_defines(flags);
   if (defines) g_ptr_array_add(code->sources, defines);
   EACH(const Source, source, code->sources) index_source(code, source);
+  g_hash_table_foreach(code->locals, sort_by_position, NULL);
   return code;
 }
 
@@ -199,6 +213,7 @@ void code_free(Code *code) {
   if (!code) return;
   g_hash_table_unref(code->macros);
   g_hash_table_unref(code->mentions);
+  g_hash_table_unref(code->locals);
   g_hash_table_unref(code->variables);
   g_hash_table_unref(code->functions_named);
   g_ptr_array_unref(code->functions);
@@ -247,14 +262,34 @@ const GPtrArray *code_mentions(const Code *code, const Token *name) {
   return index_get(code->mentions, name);
 }
 
+// The last declaration before the name whose scope holds it. Many functions have their own `i`, so
+// the search starts at the name and ends with its function.
+static const Variable *local_variable(const Code *code, const Token *name) {
+  const GPtrArray *locals = index_get(code->locals, name);
+  unsigned after = 0;
+  for (unsigned end = locals->len; after < end;) {
+    unsigned middle = (after + end) / 2;
+    if (((const Variable *)locals->pdata[middle])->token <= name)
+      after = middle + 1;
+    else
+      end = middle;
+  }
+  const Function *function = after ? code_function_at(code, name) : NULL;
+  while (after--) {
+    const Variable *variable = locals->pdata[after];
+    if (span_holds(variable->scope, name)) return variable;
+    if (function && variable->token < function->first) break;
+  }
+  return NULL;
+}
+
 const Variable *code_variable(const Code *code, const Token *name) {
-  const Variable *found = NULL;
   if (name->kind != TOKEN_NAME || token_in(name - 1, ". ->")) return NULL;
+  const Variable *local = local_variable(code, name);
+  if (local) return local;
   EACH(const Variable, variable, index_get(code->variables, name))
-  if (span_is_empty(variable->scope) ? !found
-                                     : span_holds(variable->scope, name) && variable->token <= name)
-    found = variable;
-  return found;
+  if (span_is_empty(variable->scope)) return variable;
+  return NULL;
 }
 
 const Variable *code_declared_at(const Code *code, const Token *name) {

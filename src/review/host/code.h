@@ -25,6 +25,7 @@ typedef struct {
   Dialect dialect;
   GPtrArray *function_lists;                                   // The rest is private.
   GHashTable *macros, *variables, *functions_named, *mentions; // Each maps a name to a GPtrArray.
+  GHashTable *locals; // The variables that have a scope, by position.
 } Code;
 
 // `flags` are the compiler's, of which -I and -D are read. It may be NULL.

@@ -4,9 +4,11 @@
 #include "source/source.h"
 
 #define EACH(Type, item, array)                                                                    \
-  for (Type *item = NULL, **item##_at = (Type **)(array)->pdata;                                   \
-       item##_at && item##_at < (Type **)(array)->pdata + (array)->len && (item = *item##_at);     \
-       item##_at++)
+  for (const GPtrArray *item##_all = (array); item##_all; item##_all = NULL)                       \
+    for (Type *item = NULL, **item##_at = (Type **)item##_all->pdata;                              \
+         item##_at && item##_at < (Type **)item##_all->pdata + item##_all->len &&                  \
+         (item = *item##_at);                                                                      \
+         item##_at++)
 #define EACH_TOKEN(token, span) for (const Token *token = (span).begin; token < (span).end; token++)
 
 static inline bool span_is_empty(Span span) { return span.begin >= span.end; }
