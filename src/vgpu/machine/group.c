@@ -134,7 +134,7 @@ static void begin_wave(Wave *wave, Group *group) {
   wave->lds_bytes = kernel->lds_allocated;
   wave->scratch_bytes = kernel->scratch_bytes;
   wave->turn = WAVE_TURN;
-  wave->poll_pc = 0;
+  wave->poll_pc = wave->polled = 0;
   wave->state = WAVE_READY;
   fill_sgprs(wave, group);
   memcpy(wave->vgpr[0], &group->thread_ids[wave->view.index * MACHINE_LANES], sizeof(Row));
@@ -158,17 +158,21 @@ static bool run_wave(Wave *wave) {
 }
 
 // On hardware all waves leave a barrier together, and programs rely on it when they read a shared
-// value just after one. So each runs a few blocks before any runs far ahead. Returns false on a
+// value just after one. So they run their first few blocks in step. Returns false on a
 // fault.
 static bool leave_together(Group *group) {
-  enum { HEAD_START = 6 };
-  for (Wave *wave = group->waves; wave < group->waves + group->view.waves; wave++) {
-    const Op *op = wave->state == WAVE_READY ? wave->resume : NULL;
-    for (int left = HEAD_START; op && left && wave->turn > 0; left--, wave->turn--)
-      op = op->run(wave, op);
-    float_control_set(wave->core, MXCSR_DEFAULT);
-    if (op) wave->resume = op;
-    if (wave->state == WAVE_FAULTED) return false;
+  enum { BLOCKS_IN_STEP = 6 };
+  bool running = group->view.waves > 1;
+  for (int block = 0; running && block < BLOCKS_IN_STEP; block++) {
+    running = false;
+    for (Wave *wave = group->waves; wave < group->waves + group->view.waves; wave++) {
+      if (wave->state != WAVE_READY || wave->turn <= 0) continue;
+      wave->turn--;
+      const Op *next = wave->resume->run(wave, wave->resume);
+      float_control_set(wave->core, MXCSR_DEFAULT);
+      if (wave->state == WAVE_FAULTED) return false;
+      if (next) wave->resume = next, running = true;
+    }
   }
   return true;
 }

@@ -308,9 +308,11 @@ static void note_poll(Wave *wave, const Op *op, const LaneAddresses *addresses) 
   int lane = first_lane(addresses->lanes);
   uint64_t address = addresses->address[lane];
   if (!addresses->lanes) return;
-  if (core->slots[op->slot].polled != address) {
-    core->slots[op->slot].polled = address;
-  } else if (addresses->space_lanes[SPACE_GLOBAL] >> lane & 1) {
+  // Waves that meet at a barrier on each turn take the slot from each other.
+  bool returns = core->slots[op->slot].polled == address || wave->polled == address;
+  core->slots[op->slot].polled = wave->polled = address;
+  if (!returns) return;
+  if (addresses->space_lanes[SPACE_GLOBAL] >> lane & 1) {
     const MachineRange *range = memory_range(core, op->slot, address, 1);
     core->activity.host_polls += range && range->host_visible;
     wave_wait(wave, op->pc, &core->activity.polls);

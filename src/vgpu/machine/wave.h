@@ -85,6 +85,7 @@ typedef struct {
   WaveState state;
   const Op *resume;
   uint64_t poll_pc; // of the latest poll
+  uint64_t polled;  // the latest address that it may have been polling
   ObservedWave view;
   alignas(64) Row unmasked[2]; // a result on its way to some lanes of a register
   Row temporary[WAVE_TEMPORARIES];
