@@ -63,8 +63,11 @@ static bool back_up(Output *output, const char *relative, const char *path, GErr
   if (!saved) return false;
   g_autofree char *folder = g_path_get_dirname(saved);
   g_autoptr(GFile) from = g_file_new_for_path(path), to = g_file_new_for_path(saved);
-  return make_folder(folder, error) &&
-         g_file_copy(from, to, G_FILE_COPY_NOFOLLOW_SYMLINKS, NULL, NULL, NULL, error);
+  if (!make_folder(folder, error)) return false;
+  if (g_file_copy(from, to, G_FILE_COPY_NOFOLLOW_SYMLINKS, NULL, NULL, NULL, error)) return true;
+  g_unlink(saved); // A part of a file must not pass for its backup.
+  g_prefix_error(error, "cannot back up %s: ", path);
+  return false;
 }
 
 static bool put(Output *output, const char *relative, const char *data, size_t size, mode_t mode,

@@ -17,11 +17,14 @@ static bool copy_file(const char *from, const char *to, GError **error) {
   g_autofree char *folder = g_path_get_dirname(to);
   g_mkdir_with_parents(folder, 0777);
   struct stat status;
+  GFileCopyFlags flags = G_FILE_COPY_OVERWRITE | G_FILE_COPY_ALL_METADATA;
+  if (!g_file_copy(source, target, flags, NULL, NULL, NULL, error)) {
+    g_prefix_error(error, "cannot copy %s to %s: ", from, folder);
+    return false;
+  }
   // A read-only tree must still be built in.
-  return g_file_copy(source, target, G_FILE_COPY_OVERWRITE | G_FILE_COPY_ALL_METADATA, NULL, NULL,
-                     NULL, error) &&
-         ((stat(to, &status) == 0 && chmod(to, status.st_mode | S_IWUSR) == 0) ||
-          fail(error, "%s: %s", to, g_strerror(errno)));
+  return (stat(to, &status) == 0 && chmod(to, status.st_mode | S_IWUSR) == 0) ||
+         fail(error, "%s: %s", to, g_strerror(errno));
 }
 
 // A link to a file becomes a copy, so that it is ported and a build cannot write through it. A link

@@ -9,6 +9,7 @@ import shutil
 import sqlite3
 import tempfile
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 from fuzz.seeds import TIMELINE
@@ -74,8 +75,8 @@ class Commands(FolderTest):
     def perform(self, words):
         here = Path(tempfile.mkdtemp(dir=self.folder), "here")
         here.mkdir()
-        named = [w for before, w in zip(words, words[1:]) if before not in OUTPUTS]
-        paths = [w for before, w in zip(words, words[1:]) if before[0] != "-" != w[0]]
+        named = [w for before, w in pairwise(words) if before not in OUTPUTS]
+        paths = [w for before, w in pairwise(words) if before[0] != "-" != w[0]]
         if any(word.startswith("examples") for word in named):
             shutil.copytree(ROOT / "examples", here / "examples")
         for word in named:
