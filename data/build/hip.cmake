@@ -4,6 +4,9 @@
 # the CUDA toolkit in hip-toolkit.cmake, and once it has been read, its targets are turned to the
 # HIP language. Flags stay as they are written, and hip-launcher translates them at each compile.
 
+# Sources that configure_file makes find the port's headers through this.
+set(WAVEPORT_FOLDER "${CMAKE_CURRENT_LIST_DIR}" CACHE INTERNAL "")
+
 if(NOT DEFINED USE_HIP)
   option(USE_HIP "Build for AMD GPUs with HIP" OFF)
 endif()

@@ -6,12 +6,16 @@
 
 // For an include of one of the port's own headers, its name within the support folder.
 static const char *within_support(const char *name) {
+  if (g_str_has_prefix(name, SUPPORT_VARIABLE "/")) return name + strlen(SUPPORT_VARIABLE "/");
   while (g_str_has_prefix(name, "../")) name += strlen("../");
   return g_str_has_prefix(name, SUPPORT_FOLDER "/") ? name + strlen(SUPPORT_FOLDER "/") : NULL;
 }
 
 static char *quoted_path(const PortUnit *unit, const char *header) {
-  g_autofree char *folder = tree_support_path(unit->state->file);
+  const TreeFile *file = unit->state->file;
+  g_autofree char *folder = file->is_template && unit->state->tree->configures_files
+                                ? g_strdup(SUPPORT_VARIABLE)
+                                : tree_support_path(file);
   tree_need_shim(unit->state->tree, header);
   return g_strdup_printf("\"%s/%s\"", folder, header);
 }
@@ -125,15 +129,37 @@ static void port_cuda_header(PortUnit *unit, const Token *header, const char *na
   if (!token_is(header, path)) edits_replace(unit->edits, (Span){header, header + 1}, path);
 }
 
+// An include that names the project's own copy of a library by its path. NVIDIA builds keep it.
+static void port_vendored_header(PortUnit *unit, const Token *header, const TreeFile *file) {
+  g_autofree char *path = g_strconcat("/", file->entry->path, NULL);
+  const char *cub = g_strrstr(path, "/cub/"), *thrust = g_strrstr(path, "/thrust/");
+  const char *name = cub && (!thrust || cub > thrust) ? cub
+                     : thrust                         ? thrust
+                                                      : strstr(path, "/cuda/");
+  if (!name++ || !port_is_live(unit, header)) return;
+  const HeaderRow *row = table_header(name);
+  if (!row && !thrust) return;
+  port_record(unit, header, row ? row->category : "thrust", name, EFFORT_MECHANICAL);
+  g_autofree char *shim = quoted_path(unit, row ? name : THRUST_SHIM);
+  g_autofree char *library = row ? g_strdup("") : g_strdup_printf("#include <%s>\n", name);
+  g_autofree char *lines =
+      g_strdup_printf("#if WAVEPORT_HIP\n#include %s\n%s#else\n", shim, library);
+  edits_insert_lines(unit->edits, source_line_start(unit->source, token_directive(header)->text),
+                     lines);
+  edits_insert_after(unit->edits, header, "\n#endif");
+}
+
 static void port_includes(PortUnit *unit) {
   const Token *thrust = NULL; // The last include that Thrust's shim stands before.
   for (unsigned i = 0; i < unit->source->includes->len; i++) {
     const Token *header = g_array_index(unit->source->includes, const Token *, i);
     g_autofree char *name = header_name(header);
     const char *own = within_support(name);
-    if (port_is_amd_only(unit, header) ||
-        tree_resolve(unit->state->tree, unit->state->file, header))
-      continue;
+    const TreeFile *found = tree_resolve(unit->state->tree, unit->state->file, header);
+    bool for_amd = port_is_amd_only(unit, header);
+    if (for_amd && own) tree_need_shim(unit->state->tree, own);
+    if (!for_amd && found && found->is_vendored) port_vendored_header(unit, header, found);
+    if (for_amd || found) continue;
     const HeaderRow *row = strstr(own ? own : name, "..") ? NULL : table_header(own ? own : name);
     if (g_str_has_prefix(own ? own : name, "thrust/") &&
         (!thrust ||
@@ -177,6 +203,8 @@ void pass_includes(PortUnit *unit) {
   const UnitState *state = unit->state;
   port_header_tests(unit);
   bool portable = state->needs_portable || source_kind(source->path) == SOURCE_CUDA;
+  for (unsigned i = 0; i < state->file->included->len; i++)
+    portable |= ((const TreeFile *)state->file->included->pdata[i])->is_vendored;
   if (source->tokens.begin < source->tokens.end) {
     const char *top = insertion_point(source, first_content(source));
     portable = portable && !is_included_early(unit, NULL);

@@ -1,6 +1,7 @@
 // The first reading of the tree: the include graph, the API names that the project declares for
 // itself, and which CUDA name each shared HIP name will stand for.
 #include "base/parallel.h"
+#include "port/build/build.h"
 #include "port/passes.h"
 
 static bool ends_type(const Token *token) {
@@ -47,10 +48,20 @@ Declares declaration_at(const Token *name) {
                                             : DECLARES_NOTHING;
 }
 
+// `#define cudaFree hipFree`, as projects with some support for HIP have.
+static bool maps_to_hip(const Token *name, const NameRow *row) {
+  Token plain = row->target;
+  if (token_starts_with(&plain, "wp_hip"))
+    plain.text += strlen("wp_"), plain.length -= strlen("wp_");
+  return token_equal(name + 1, &plain) &&
+         token_directive_span(token_directive(name)).end == name + 2;
+}
+
 static void note_declaration(TreeFile *file, const Token *name, const NameRow *row) {
   Declares what = declaration_at(name);
   // A macro under `#ifndef ITSELF` only fills in for a toolkit that lacks it.
   bool fallback = token_is(name - 4, "ifndef") && token_equal(name - 3, name);
+  if (what == DECLARES_MACRO && maps_to_hip(name, row)) return;
   if (what == DECLARES_MACRO && !(fallback && row->kind != NAME_NONE))
     g_ptr_array_add(file->macros, (void *)row);
   else if (what > DECLARES_MACRO)
@@ -146,11 +157,25 @@ static void skip_vendored_libraries(Tree *tree) {
   for (unsigned i = 0; i < tree->files->len; i++) {
     TreeFile *file = tree->files->pdata[i];
     for (unsigned k = 0; k < folders->len; k++)
-      if (g_str_has_prefix(file->entry->path, folders->pdata[k])) file->is_source = false;
+      if (g_str_has_prefix(file->entry->path, folders->pdata[k]))
+        file->is_vendored = true, file->is_source = false;
+  }
+}
+
+static void find_configured_files(Tree *tree) {
+  bool has_templates = false;
+  for (unsigned i = 0; i < tree->files->len; i++)
+    has_templates |= ((TreeFile *)tree->files->pdata[i])->is_template;
+  for (unsigned i = 0; has_templates && i < tree->files->len && !tree->configures_files; i++) {
+    const TreeFile *file = tree->files->pdata[i];
+    if (build_kind(file->entry->path) != BUILD_CMAKE) continue;
+    g_autofree char *text = file_read(file->shown, FILE_TEXT_LIMIT, NULL, NULL);
+    tree->configures_files = text && strcasestr(text, "configure_file");
   }
 }
 
 void survey_tree(Tree *tree) {
+  find_configured_files(tree);
   skip_vendored_libraries(tree);
   g_autoptr(GPtrArray) pending = g_ptr_array_new();
   for (unsigned i = 0; i < tree->files->len; i++)

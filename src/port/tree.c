@@ -32,7 +32,11 @@ static void add_file(Tree *tree, const FileEntry *entry) {
   bool regular = S_ISREG(entry->mode) ||
                  (S_ISLNK(entry->mode) && g_file_test(file->shown, G_FILE_TEST_IS_REGULAR));
   if (!regular || g_str_has_prefix(entry->path, SUPPORT_FOLDER "/")) return;
-  file->is_source = source_kind(entry->path) != SOURCE_OTHER;
+  if (g_str_has_suffix(entry->path, ".in")) {
+    g_autofree char *made = g_strndup(entry->path, strlen(entry->path) - strlen(".in"));
+    file->is_template = source_kind(made) != SOURCE_OTHER;
+  }
+  file->is_source = file->is_template || source_kind(entry->path) != SOURCE_OTHER;
 
   const char *slash = strrchr(entry->path, '/'), *name = slash ? slash + 1 : entry->path;
   for (const char *end = entry->path; end <= name; end++) {

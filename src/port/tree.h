@@ -8,6 +8,7 @@
 #include "port/unit.h"
 
 #define SUPPORT_FOLDER "waveport"
+#define SUPPORT_VARIABLE "@WAVEPORT_FOLDER@" // hip.cmake sets it, for configure_file.
 #define BACKUP_FOLDER ".waveport-backup"
 
 typedef struct {
@@ -30,6 +31,8 @@ struct TreeFile {
   const FileEntry *entry;
   char *shown;          // The path to open, and to show in findings.
   bool is_source;       // To be ported as C++.
+  bool is_template;     // NAME.h.in or the like, which the build makes a source from.
+  bool is_vendored;     // Part of a copy of CUB, Thrust or libcu++.
   bool named_in_string; // As a file for NVRTC would be.
   bool uses_build_helpers;
   bool is_replaced;                // By a new support file of the same name.
@@ -63,6 +66,7 @@ typedef struct {
   bool is_port;          // An earlier port left its names.h.
   bool has_hip_code;     // It includes HIP code that needs HIP's own vector classes.
   bool has_vector_operators;
+  bool configures_files; // CMake fills in its templates, into a folder that is not known.
 } Tree;
 
 Tree *tree_open(const char *path, const PortOptions *options, GError **error);

@@ -55,6 +55,10 @@ class LauncherTest(FolderTest):
             -maxrregcount 32 --expt-extended-lambda -Werror all-warnings -diag-suppress 177"""
         self.assertEqual(self.translate(flags), self.translate(""))
 
+    def test_a_projects_own_thrust_is_searched_after_rocms(self):
+        self.write("third/thrust/device_vector.h", "")
+        self.assertIn(" -idirafter third -Iother ", self.translate("-Ithird -Iother"))
+
     def test_fast_math_keeps_infinities_and_can_be_narrowed(self):
         command = self.translate("--use_fast_math --prec-div=true --ftz=false")
         for flag in ("-ffast-math", "divide-sqrt", "denormals"):

@@ -107,6 +107,20 @@ class Rewrite(FolderTest):
         self.assertIn("sum = half2{}; n = {};", ported)
         self.assertEqual(self.findings("warning"), [("argument-order", 2)])
 
+    def test_a_copy_of_cub_in_the_project_is_for_nvidia_only(self):
+        self.write("in/cub/util_ptx.cuh", "auto f = cudaFree;\n")
+        self.write("in/cub/cub.cuh", "")
+        self.assertEqual(
+            self.port('#include "cub/cub.cuh"\n'),
+            PORTABLE + '#if WAVEPORT_HIP\n#include "waveport/cub/cub.cuh"\n'
+            '#else\n#include "cub/cub.cuh"\n#endif\n',
+        )
+        self.assertEqual((self.out / "cub/util_ptx.cuh").read_text(), "auto f = cudaFree;\n")
+
+    def test_a_projects_own_mapping_to_hip_does_not_hide_the_api(self):
+        mapping = "#ifdef ON_AMD\n#define cudaFree hipFree\n#endif\n"
+        self.assertIn(mapping + "auto f = hipFree;", self.port(mapping + "auto f = cudaFree;"))
+
     def test_device_side_launches_are_refused(self):
         self.port("__global__ void a() {}\n__global__ void b() { a<<<1, 1>>>(); }\n", status=1)
         self.assertEqual(self.findings("error"), [("dynamic-parallelism", 2)])
