@@ -79,6 +79,13 @@ bool path_is_within(const char *path, const char *folder) {
   return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
 }
 
+void path_widen(char **folder, const char *path) {
+  while (!path_is_within(path, *folder)) {
+    g_autofree char *deeper = *folder;
+    *folder = g_path_get_dirname(deeper);
+  }
+}
+
 bool file_check(const char *path, goffset limit, GError **error) {
   struct stat status;
   if (stat(path, &status) != 0) return fail(error, "cannot read %s: %s", path, g_strerror(errno));
@@ -95,10 +102,14 @@ char *file_read(const char *path, goffset limit, size_t *size, GError **error) {
                                                                                          : NULL;
 }
 
+bool folder_make(const char *path, GError **error) {
+  return g_mkdir_with_parents(path, 0777) == 0 ||
+         fail(error, "cannot create %s: %s", path, g_strerror(errno));
+}
+
 bool file_write(const char *path, const char *data, gssize size, mode_t mode, GError **error) {
   g_autofree char *folder = g_path_get_dirname(path);
-  if (g_mkdir_with_parents(folder, 0777) != 0)
-    return fail(error, "cannot create %s: %s", folder, g_strerror(errno));
+  if (!folder_make(folder, error)) return false;
   GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
   if (!g_file_set_contents_full(path, data, size, flags, mode & 0777, error)) return false;
   // The umask has narrowed the mode that the file was created with.

@@ -29,6 +29,9 @@ char *file_tree_path(const FileTree *tree, const char *relative);
 // Whether `path` is `folder` or lies below it. Both are absolute and canonical.
 bool path_is_within(const char *path, const char *folder);
 
+// Replaces *folder with the nearest folder, from it upwards, that holds `path`.
+void path_widen(char **folder, const char *path);
+
 enum { FILE_TEXT_LIMIT = 64 << 20, FILE_DATA_LIMIT = 1 << 30 };
 
 // Fails unless the path leads to a plain file of at most `limit` bytes. Reading a pipe or a device
@@ -37,6 +40,9 @@ bool file_check(const char *path, goffset limit, GError **error);
 
 // Returns the NUL-terminated bytes of such a file, for the caller to free. `size` may be NULL.
 char *file_read(const char *path, goffset limit, size_t *size, GError **error);
+
+// Makes a folder and those above it, unless they exist.
+bool folder_make(const char *path, GError **error);
 
 // Writes a whole file or nothing, creating its folders. A size of -1 means NUL-terminated. The mode
 // 0666 is narrowed by the umask, as for any new file, and others are set exactly.

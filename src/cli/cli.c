@@ -13,6 +13,10 @@ int cli_complain(const char *format, ...) {
 
 int cli_fail(const GError *error) { return cli_complain("%s", error->message); }
 
+bool cli_split(const char *value, GStrv *words, GError **error) {
+  return !value || !*value || g_shell_parse_argv(value, NULL, words, error);
+}
+
 int cli_flush(void) {
   if (fflush(stdout) == 0 && !ferror(stdout)) return EXIT_DONE;
   return cli_complain("cannot write the output: %s", g_strerror(errno));

@@ -35,6 +35,9 @@ typedef struct {
 int cli_fail(const GError *error);
 int cli_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+// Splits an option's value as a shell would. With no value or an empty one, *words stays NULL.
+bool cli_split(const char *value, GStrv *words, GError **error);
+
 // Flushes stdout. Returns EXIT_DONE, or complains if anything could not be written.
 int cli_flush(void);
 

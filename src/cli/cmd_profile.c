@@ -38,8 +38,7 @@ static int diagnose(const Invocation *invocation, const char *const *paths, cons
   g_autoptr(Profile) before =
       profile && earlier ? profile_read((const char *[]){earlier, NULL}, &known, &error) : NULL;
   g_auto(GStrv) words = NULL;
-  if (!profile || error || (flags && *flags && !g_shell_parse_argv(flags, NULL, &words, &error)))
-    return cli_fail(error);
+  if (!profile || error || !cli_split(flags, &words, &error)) return cli_fail(error);
   if (*invocation->rest) {
     g_free(profile->path);
     profile->path = g_strdup(*invocation->rest);

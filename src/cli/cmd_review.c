@@ -53,8 +53,7 @@ static bool read_block(unsigned shape[3], GError **error) {
 static GStrv read_flags(GError **error) {
   g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
   g_auto(GStrv) words = NULL;
-  if (flag_words && *flag_words && !g_shell_parse_argv(flag_words, NULL, &words, error))
-    return NULL;
+  if (!cli_split(flag_words, &words, error)) return NULL;
   for (char **folder = folders; folder && *folder; folder++)
     g_strv_builder_add(flags, text_format("-I%s", *folder));
   for (char **macro = macros; macro && *macro; macro++)

@@ -194,7 +194,7 @@ static int run(const Invocation *invocation) {
   if (!check_options(paths->len, &error) ||
       !journal_parse_checks(checks ? checks : "memory", &check_flags, &error) ||
       (command && !g_shell_parse_argv(command, NULL, &command_words, &error)) ||
-      (flags && *flags && !g_shell_parse_argv(flags, NULL, &flag_words, &error)) ||
+      !cli_split(flags, &flag_words, &error) ||
       (ignored && !(pattern = g_regex_new(ignored, G_REGEX_RAW, 0, &error))))
     return cli_fail(error);
 

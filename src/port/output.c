@@ -50,11 +50,6 @@ static char *new_backup_folder(const char *root, GError **error) {
   return NULL;
 }
 
-static bool make_folder(const char *path, GError **error) {
-  return g_mkdir_with_parents(path, 0777) == 0 ||
-         fail(error, "cannot create %s: %s", path, g_strerror(errno));
-}
-
 static bool back_up(Output *output, const char *relative, const char *path, GError **error) {
   g_mutex_lock(&output->lock);
   if (!output->backup) output->backup = new_backup_folder(output->root, error);
@@ -63,7 +58,7 @@ static bool back_up(Output *output, const char *relative, const char *path, GErr
   if (!saved) return false;
   g_autofree char *folder = g_path_get_dirname(saved);
   g_autoptr(GFile) from = g_file_new_for_path(path), to = g_file_new_for_path(saved);
-  if (!make_folder(folder, error)) return false;
+  if (!folder_make(folder, error)) return false;
   if (g_file_copy(from, to, G_FILE_COPY_NOFOLLOW_SYMLINKS, NULL, NULL, NULL, error)) return true;
   g_unlink(saved); // A part of a file must not pass for its backup.
   g_prefix_error(error, "cannot back up %s: ", path);
@@ -132,7 +127,7 @@ static void write_one(unsigned index, void *context) {
 
 static bool write_tree(Output *output, GTree *support, GError **error) {
   const Tree *tree = output->tree;
-  if (!make_folder(output->root, error)) return false;
+  if (!folder_make(output->root, error)) return false;
   for (GTreeNode *node = g_tree_node_first(support); node; node = g_tree_node_next(node)) {
     g_autofree char *path = g_build_filename(SUPPORT_FOLDER, g_tree_node_key(node), NULL);
     if (!put(output, path, g_tree_node_value(node), strlen(g_tree_node_value(node)), 0644, error))
@@ -142,7 +137,7 @@ static bool write_tree(Output *output, GTree *support, GError **error) {
     TreeFile *file = tree->files->pdata[i];
     const char *relative = file->entry->path;
     g_autofree char *path = g_build_filename(output->root, relative, NULL);
-    if (S_ISDIR(file->entry->mode) && !make_folder(path, error)) return false;
+    if (S_ISDIR(file->entry->mode) && !folder_make(path, error)) return false;
     file->is_replaced = g_str_has_prefix(relative, SUPPORT_FOLDER "/") &&
                         g_tree_lookup(support, relative + strlen(SUPPORT_FOLDER "/"));
   }

@@ -94,8 +94,7 @@ bool profile_collect(const char *const *program, const char *folder, unsigned la
                      GError **error) {
   g_autofree char *path = g_find_program_in_path(*program);
   if (!path) return fail(error, "cannot run %s: no such program", *program);
-  if (g_mkdir_with_parents(folder, 0777) != 0)
-    return fail(error, "cannot create %s: %s", folder, g_strerror(errno));
+  if (!folder_make(folder, error)) return false;
 
   Collection collection = {program, folder, 0, NULL};
   bool amd = has_amd_code(path);

@@ -106,6 +106,10 @@ const Token *token_statement_last(const Token *token);
 // how many there are.
 unsigned token_arguments(const Token *open, Span *arguments, unsigned capacity);
 
+static inline bool span_holds(Span span, const Token *token) {
+  return span.begin <= token && token < span.end;
+}
+
 // The first token of the span that is `text`, at any depth, or NULL.
 static inline const Token *span_find(Span span, const char *text) {
   for (const Token *token = span.begin; token < span.end; token++)

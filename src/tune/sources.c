@@ -215,10 +215,8 @@ static char *common_folder(const GPtrArray *files) {
   char *root = g_canonicalize_filename(((const Source *)files->pdata[0])->path, NULL);
   for (unsigned i = 0; i < files->len; i++) {
     g_autofree char *path = g_canonicalize_filename(((const Source *)files->pdata[i])->path, NULL);
-    while (!path_is_within(path, root) || g_str_equal(path, root)) {
-      g_autofree char *deeper = root;
-      root = g_path_get_dirname(deeper);
-    }
+    g_autofree char *folder = g_path_get_dirname(path);
+    path_widen(&root, folder);
   }
   return root;
 }

@@ -57,8 +57,7 @@ static char *with_extension(const char *path, const char *extension) {
 // A launcher's machines share the project's folder, and rarely /tmp.
 static bool make_folder(Job *job, GError **error) {
   g_autofree char *parent = g_path_get_dirname(job->header);
-  if (g_mkdir_with_parents(parent, 0777) != 0)
-    return fail(error, "cannot create %s: %s", parent, g_strerror(errno));
+  if (!folder_make(parent, error)) return false;
   if (!job->spec->launcher->len) return (job->folder = scratch_folder_new(error));
   g_autofree char *name = g_build_filename(parent, ".waveport-tune-XXXXXX", NULL);
   if (!g_mkdtemp(name)) return fail(error, "cannot create %s: %s", name, g_strerror(errno));

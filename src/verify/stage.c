@@ -84,12 +84,7 @@ static bool copy_piece(const Stage *stage, const char *piece, bool is_own, GErro
 
 static char *common_folder(const GPtrArray *pieces, bool single) {
   char *root = single ? g_path_get_dirname(pieces->pdata[0]) : g_strdup(pieces->pdata[0]);
-  for (unsigned i = 0; i < pieces->len; i++)
-    while (!path_is_within(pieces->pdata[i], root)) {
-      char *parent = g_path_get_dirname(root);
-      g_free(root);
-      root = parent;
-    }
+  for (unsigned i = 0; i < pieces->len; i++) path_widen(&root, pieces->pdata[i]);
   return root;
 }
 
@@ -97,8 +92,7 @@ static bool make_folder(Stage *stage, const char *keep, GError **error) {
   if (keep) {
     g_autoptr(GDir) existing = g_dir_open(keep, 0, NULL);
     if (existing && g_dir_read_name(existing)) return fail(error, "%s is not empty", keep);
-    if (g_mkdir_with_parents(keep, 0777) != 0)
-      return fail(error, "%s: %s", keep, g_strerror(errno));
+    if (!folder_make(keep, error)) return false;
   } else if (!(stage->scratch = scratch_folder_new(error))) {
     return false;
   }

@@ -2,11 +2,10 @@
 
 import json
 import re
-import tempfile
 import unittest
 from pathlib import Path
 
-from support import report, waveport
+from support import class_folder, report, waveport
 from support.rocm import hipcc
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -30,9 +29,7 @@ CHECKS = {
 class Checkers(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.folder = Path(scratch.name)
+        cls.folder = class_folder(cls)
         hipcc("-O2", "-gline-tables-only", SOURCE, "-o", cls.folder / "faults")
 
     def observe(self, options, *arguments, status):
@@ -51,7 +48,9 @@ class Checkers(unittest.TestCase):
                 # A race has two lines, and either may come first.
                 other = re.findall(r"faults.hip:(\d+)", found[0]["message"]) * (rule == "race")
                 self.assertIn(line, [found[0]["line"], *map(int, other)])
-                self.assertRegex(found[0]["message"], rf"kernel {kernel}.*block \(.*lane \d+ \(\d+ time")
+                self.assertRegex(
+                    found[0]["message"], rf"kernel {kernel}.*block \(.*lane \d+ \(\d+ time"
+                )
 
     def test_right_code_has_no_finding(self):
         self.assertEqual(self.observe("--check all", "clean", status=0)["findings"], [])
@@ -62,7 +61,13 @@ class Checkers(unittest.TestCase):
 
     def test_counts_equal_those_worked_out_by_hand(self):
         # A wave's load touches 64-byte sectors, and its LDS read runs as two halves over 32 banks.
-        for stride, sectors, passes in [(1, 4, 2), (2, 8, 4), (3, 12, 2), (16, 64, 32), (32, 64, 64)]:
+        for stride, sectors, passes in [
+            (1, 4, 2),
+            (2, 8, 4),
+            (3, 12, 2),
+            (16, 64, 32),
+            (32, 64, 64),
+        ]:
             with self.subTest(stride=stride):
                 (kernel,) = self.observe("--profile", "strided", stride, status=0)["kernels"]
                 lines = {line["line"]: line for line in kernel["lines"]}
@@ -71,7 +76,9 @@ class Checkers(unittest.TestCase):
                     (load["requests"], load["bytes_used"], load["bytes_moved"]),
                     (3, 3 * 256, 3 * 64 * sectors),
                 )
-                self.assertEqual((read["lds_passes"], read["lds_conflicts"]), (3 * passes, 3 * (passes - 2)))
+                self.assertEqual(
+                    (read["lds_passes"], read["lds_conflicts"]), (3 * passes, 3 * (passes - 2))
+                )
                 self.assertEqual((kernel["waves"], kernel["lds_bytes"]), (3, 8192))
                 self.assertEqual(kernel["active_lanes"], kernel["lane_slots"])
 
@@ -91,5 +98,7 @@ class Checkers(unittest.TestCase):
         self.assertEqual((race["rule"], race["line"]), ("race", 18))
         self.assertIn(f"at {racy}:18,", race["message"])
         fixed = self.folder / "fixed.cu"
-        fixed.write_text(racy.read_text().replace("part[tid + s];", "part[tid + s]; __syncthreads();"))
+        fixed.write_text(
+            racy.read_text().replace("part[tid + s];", "part[tid + s]; __syncthreads();")
+        )
         self.assertEqual(report("verify", "--check", "all", fixed)["findings"], [])

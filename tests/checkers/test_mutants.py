@@ -3,11 +3,10 @@ those in which compute-sanitizer's racecheck found a hazard on an H100."""
 
 import json
 import re
-import tempfile
 import unittest
 from pathlib import Path
 
-from support import waveport
+from support import class_folder, waveport
 from support.rocm import hipcc
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -16,9 +15,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 class Mutants(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.folder = Path(scratch.name)
+        cls.folder = class_folder(cls)
         waveport("port", FIXTURES / "mutants.cu", "-o", cls.folder)
         hipcc("-std=c++20", "-gline-tables-only", "mutants.cu", "-o", "mutants", cwd=cls.folder)
 

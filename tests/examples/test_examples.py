@@ -2,11 +2,9 @@
 
 import shutil
 import sys
-import tempfile
 import unittest
-from pathlib import Path
 
-from support import ROOT, FolderTest, needs_nvcc, report, run, slow, waveport
+from support import ROOT, FolderTest, class_folder, needs_nvcc, report, run, slow, waveport
 
 EXAMPLES = ROOT / "examples"
 VERSIONS = {
@@ -30,9 +28,7 @@ def passed(output):
 class PortedTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.folder = Path(scratch.name)
+        cls.folder = class_folder(cls)
 
     def program(self, name):
         """Verifies an example once, and returns the program that this built."""

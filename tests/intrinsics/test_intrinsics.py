@@ -3,13 +3,11 @@
 import itertools
 import math
 import re
-import shutil
 import sys
-import tempfile
 import unittest
 from pathlib import Path
 
-from support import ROOT, slow, waveport
+from support import ROOT, class_folder, slow, waveport
 from support.rocm import hipcc, run_on_vgpu
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -40,8 +38,7 @@ class PortedIntrinsics(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        cls.folder = Path(tempfile.mkdtemp())
-        cls.addClassCleanup(shutil.rmtree, cls.folder)
+        cls.folder = class_folder(cls)
         for names in ("hip", "cuda"):
             waveport("port", FIXTURES, "--names", names, "-o", cls.folder / names)
 

@@ -4,11 +4,10 @@ Each NAME.expected is what the original printed on an NVIDIA H200, whose chip is
 """
 
 import re
-import tempfile
 import unittest
 from pathlib import Path
 
-from support import needs_nvcc, run, slow, waveport
+from support import class_folder, needs_nvcc, run, slow, waveport
 from support.rocm import hipcc, rocm_path, run_on_vgpu
 
 PROGRAMS = Path(__file__).parent / "fixtures/programs"
@@ -21,9 +20,7 @@ class ProgramTest(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.folder = Path(scratch.name)
+        cls.folder = class_folder(cls)
         for style in ("hip", "cuda"):
             waveport("port", PROGRAMS, "--names", style, "-o", cls.folder / style)
 

@@ -9,7 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import ROOT, needs_nvcc, report, run, waveport
+from support import ROOT, class_folder, needs_nvcc, report, run, waveport
 from support.rocm import hipcc
 
 CASES = ROOT / "tests/cases"
@@ -30,9 +30,7 @@ def ptx(source):
 class Cases(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.folder = Path(scratch.name)
+        cls.folder = class_folder(cls)
         for style in STYLES:
             found = report("port", CASES, "--names", style, "-o", cls.folder / style, status=1)
         cls.errors = [f for f in found["findings"] if f["severity"] == "error"]

@@ -45,6 +45,13 @@ def report(command, *argv, **options):
     return json.loads(waveport(command, "--format", "json", *argv, **options).stdout)
 
 
+def class_folder(case):
+    """Returns an empty folder that lasts as long as the tests of a class."""
+    scratch = tempfile.TemporaryDirectory()
+    case.addClassCleanup(scratch.cleanup)
+    return Path(scratch.name)
+
+
 class FolderTest(unittest.TestCase):
     """Gives each test an empty folder, self.folder."""
 

@@ -69,10 +69,6 @@ bool function_may_use_device(const Function *function);
 const Token *span_find_in(Span span, const char *words);
 const Token *span_find_equal(Span span, const Token *wanted);
 
-static inline bool span_holds(Span span, const Token *token) {
-  return span.begin <= token && token < span.end;
-}
-
 // Whether the token's text has `part` in it.
 bool token_contains(const Token *token, const char *part);
 

@@ -12,9 +12,6 @@
 #define EACH_TOKEN(token, span) for (const Token *token = (span).begin; token < (span).end; token++)
 
 static inline bool span_is_empty(Span span) { return span.begin >= span.end; }
-static inline bool span_holds(Span span, const Token *token) {
-  return token >= span.begin && token < span.end;
-}
 static inline Span span_of(const Token *token) { return (Span){token, token + 1}; }
 
 // These strings are interned, so they need no freeing and compare as pointers.
