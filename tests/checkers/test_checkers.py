@@ -40,7 +40,7 @@ class Checkers(unittest.TestCase):
 
     def test_each_fault_is_found_at_its_line(self):
         faults = {key: line for key, line in MARKS.items() if key[1] in CHECKS}
-        self.assertEqual(len(faults), 13)
+        self.assertEqual(len(faults), 14)
         for (kernel, rule), line in faults.items():
             with self.subTest(kernel=kernel):
                 found = self.observe(f"--check {CHECKS[rule]}", kernel, status=1)["findings"]

@@ -1,5 +1,5 @@
 """Right kernels get no finding, and the same kernels with one planted fault do. racecheck.txt lists
-those in which compute-sanitizer's racecheck found a hazard on an H100."""
+those in which compute-sanitizer's racecheck reported an error on an H100."""
 
 import json
 import re
@@ -34,3 +34,8 @@ class Mutants(unittest.TestCase):
     def test_every_off_by_one_is_found(self):
         ran, found = self.kernels("memory", "bounds", status=1)
         self.assertEqual((len(ran), found), (25, ran))
+
+    def test_every_missing_barrier_that_racecheck_calls_an_error_is_found(self):
+        errors = set((FIXTURES / "racecheck.txt").read_text().split())
+        ran, found = self.kernels("race", "barriers", status=1)
+        self.assertEqual((len(ran), len(errors), errors - found), (48, 42, set()))

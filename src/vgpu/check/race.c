@@ -116,9 +116,29 @@ static void synchronise(const Touch *event, unsigned warp, bool acquires) {
       races->known[warp][other] = races->released[other];
 }
 
+// CUDA lets any of them win, and the two vendors choose differently.
+static void check_lanes_of_one_store(const Touch *event) {
+  uint64_t clashing = 0, candidates = event->footprint.repeats & event->lanes;
+  unsigned bytes = event->access->bytes;
+  uint32_t stored_bits = (bytes < 4 ? (1u << 8 * bytes) - 1 : UINT32_MAX) << stored_shift(event);
+  for (unsigned word = 0; word < (bytes + 3) / 4; word++) {
+    const uint32_t *row = stored_row(event, word);
+    EACH_LANE(lane, row ? candidates : 0)
+    clashing |= (uint64_t)!!((row[lane] ^ row[lane - 1]) & stored_bits) << lane;
+  }
+  if (clashing)
+    finding_add(event->group, event->wave->index, clashing, "race", event->site, NULL,
+                "lanes of one warp store different values at one address of %s memory, and any of "
+                "them may win",
+                event->shadow ? "global" : "shared");
+}
+
 void races_access(const Touch *event) {
   const Races *races = event->group->races;
   bool acquires = event->site->synchronises && event->instruction->dst.file != ISA_ABSENT;
+  if (event->footprint.repeats && event->access->form == ISA_STORE && !event->site->synchronises &&
+      !event->site->in_lockstep)
+    check_lanes_of_one_store(event);
   if (acquires) race_lds_catch_up(event->group);
   if (races->time < TIME_LIMIT && !event->shadow) race_lds_access(event);
   if (races->time < TIME_LIMIT && event->shadow && event->shadow->history && races->serial)
