@@ -1,5 +1,5 @@
-// Lets one source build for NVIDIA and for AMD. Every ported file includes this, directly or through
-// one of the CUDA-named headers beside it.
+// Lets one source build for NVIDIA and for AMD. Every ported file includes this, directly or
+// through one of the CUDA-named headers beside it.
 #pragma once
 
 #if defined(__HIP__) || (defined(__HIP_PLATFORM_AMD__) && !defined(__CUDACC__))
@@ -15,6 +15,7 @@
 #define WAVEPORT_ON_NVIDIA(...) __VA_ARGS__
 #define WAVEPORT_TODO(message)
 #define WAVEPORT_LAUNCH_BOUNDS __launch_bounds__
+#define WAVEPORT_DRIVER_RESULT CUresult
 #ifdef __CUDACC__
 #define WAVEPORT_CUDACC 1
 #endif

@@ -1,5 +1,7 @@
-// C++ that nvcc and its host compiler read in one way, and clang in another or not at all.
+// C++ that means one thing under nvcc, and another or nothing under clang and HIP's types.
 #include "port/passes.h"
+
+#define DRIVER_RESULT "WAVEPORT_DRIVER_RESULT"
 
 // The type in the nearest `half2 name` before the use, in the same function.
 static const Token *half_pair_type(const PortUnit *unit, const Token *use) {
@@ -48,8 +50,33 @@ static const Token *check_argument_order(PortUnit *unit, const Token *draw) {
   return draw;
 }
 
+// The function that has a parameter of this type, if the token is the type of one.
+static const Token *function_taking(const Token *type) {
+  const Token *open = token_parent(type);
+  bool is_parameter = open && token_is(open, "(") && token_in(type - 1, "( , const") &&
+                      (type[1].kind == TOKEN_NAME || token_in(type + 1, "& , )"));
+  return is_parameter && declaration_at(open - 1) == DECLARES_FUNCTION ? open - 1 : NULL;
+}
+
+// Overloads for the runtime's status and the driver's would become one function, defined twice.
+static void keep_overloads_apart(PortUnit *unit) {
+  Span tokens = unit->source->tokens;
+  g_autoptr(GHashTable) for_runtime = g_hash_table_new(token_hash, token_hash_equal);
+  for (const Token *type = tokens.begin; type < tokens.end; type++)
+    if (token_in(type, "cudaError_t cudaError") && function_taking(type))
+      g_hash_table_add(for_runtime, (void *)function_taking(type));
+  for (const Token *type = tokens.begin; type < tokens.end; type++) {
+    const Token *function = token_is(type, "CUresult") ? function_taking(type) : NULL;
+    if (!function || !g_hash_table_contains(for_runtime, function)) continue;
+    edits_replace(unit->edits, (Span){type, type + 1}, DRIVER_RESULT);
+    port_need_header(unit, "amd/driver.h");
+  }
+}
+
 void pass_dialect(PortUnit *unit) {
   const Source *source = unit->source;
+  if (strstr(source->text, DRIVER_RESULT)) port_need_header(unit, "amd/driver.h");
+  if (strstr(source->text, "CUresult")) keep_overloads_apart(unit);
   bool has_pairs = strstr(source->text, "half2");
   bool draws = source_kind(source->path) == SOURCE_CUDA && strstr(source->text, "rand");
   if (!has_pairs && !draws) return;

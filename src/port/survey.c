@@ -96,7 +96,9 @@ static void survey_includes(Tree *tree, TreeFile *file, const Source *source,
 }
 
 static void survey_string(Tree *tree, const TreeFile *file, const Token *string) {
-  if (string->length < 6 || memcmp(string->text + string->length - 4, ".cu\"", 4) != 0) return;
+  const char *end = string->text + string->length;
+  if (string->length < 6 || (memcmp(end - 4, ".cu\"", 4) != 0 && memcmp(end - 5, ".cuh\"", 5) != 0))
+    return;
   TreeFile *other = tree_resolve(tree, file, string);
   g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&tree->lock);
   if (other) other->named_in_string = true;

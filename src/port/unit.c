@@ -136,7 +136,7 @@ static const Arch *tightest_target(const PortOptions *options) {
   return target;
 }
 
-// A .cu file that holds only device code, whose name a program that uses NVRTC spells out.
+// A file that holds only device code, whose name a program that uses NVRTC spells out.
 static bool is_compiled_at_run_time(const Tree *tree, const TreeFile *file, const Source *source) {
   Token create = token_of("nvrtcCreateProgram");
   return file->named_in_string && !file->includers->len && tree->uses[table_name(&create)->index] &&

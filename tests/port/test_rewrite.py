@@ -199,6 +199,6 @@ int main() {
 
     def test_files_for_nvrtc_are_left_alone(self):
         kernel = "__global__ void k(int *p) {\n  *p = __ballot_sync(~0u, 1);\n}\n"
-        self.write("in/main.cpp", 'void f() { nvrtcCreateProgram(0, read("a.cu"), 0, 0, 0, 0); }')
-        self.assertEqual(self.port(kernel, status=1), kernel)
+        self.write("in/main.cpp", 'void f() { nvrtcCreateProgram(0, read("a.cuh"), 0, 0, 0, 0); }')
+        self.assertEqual(self.port(kernel, status=1, name="a.cuh"), kernel)
         self.assertEqual(self.findings("error"), [("run-time-source", 2)])

@@ -4,6 +4,15 @@
 typedef unsigned cuuint32_t;
 typedef unsigned long cuuint64_t;
 
+#ifdef __cplusplus
+// HIP has one type for cudaError_t and CUresult. This keeps a program's overloads for them apart.
+struct WAVEPORT_DRIVER_RESULT {
+  hipError_t status;
+  WAVEPORT_DRIVER_RESULT(hipError_t given) : status(given) {}
+  operator hipError_t() const { return status; }
+};
+#endif
+
 // HIP has no execution affinity, so only empty parameters can be honoured.
 typedef struct {
   void *execAffinityParams;
@@ -22,6 +31,17 @@ inline hipError_t hipCtxCreate(hipCtx_t *context, const CUctxCreateParams *param
 }
 #endif
 #pragma GCC diagnostic pop
+
+typedef size_t (*CUoccupancyB2DSize)(int block);
+
+// HIP takes no function for a block's shared memory, so it is asked about the largest block.
+static inline hipError_t wp_cuOccupancyMaxPotentialBlockSize(int *grid, int *block,
+                                                             hipFunction_t function,
+                                                             CUoccupancyB2DSize shared_for,
+                                                             size_t shared, int limit) {
+  if (shared_for) shared = shared_for(limit ? limit : 1024);
+  return hipModuleOccupancyMaxPotentialBlockSize(grid, block, function, shared, limit);
+}
 
 // AMD GPUs do not trade cache for shared memory.
 static inline hipError_t cuFuncSetCacheConfig(hipFunction_t function, hipFuncCache_t choice) {
