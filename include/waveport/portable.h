@@ -27,6 +27,15 @@
 #endif
 #endif
 
+// Follows a file's own device variable that the host copies to or from. With -fgpu-rdc, clang must
+// see such a use before any kernel's.
+#if WAVEPORT_HIP && defined(__CLANG_RDC__)
+#define WAVEPORT_SYMBOL(name)                                                                      \
+  __attribute__((unused)) static void waveport_use_##name() { (void)&name; }
+#else
+#define WAVEPORT_SYMBOL(name)
+#endif
+
 #ifdef __cplusplus
 extern "C++" {
 #endif

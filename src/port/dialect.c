@@ -73,10 +73,49 @@ static void keep_overloads_apart(PortUnit *unit) {
   }
 }
 
+static bool is_in_unnamed_namespace(const Token *token) {
+  for (const Token *open = token_parent(token); open; open = token_parent(open))
+    if (token_is(open - 1, "namespace")) return true;
+  return false;
+}
+
+// With separable compilation, clang renames a file's own device variable when it first sees the
+// host use it, and kernels before that point keep the old name. So the host uses it from the start.
+static void expose_symbols(PortUnit *unit) {
+  Span tokens = unit->source->tokens;
+  g_autoptr(GHashTable) symbols = g_hash_table_new(token_hash, token_hash_equal);
+  for (const Token *call = tokens.begin; call < tokens.end; call++) {
+    if (!token_is(call + 1, "(") || !token_starts_with(call, "cuda") ||
+        !memmem(call->text, call->length, "Symbol", strlen("Symbol")))
+      continue;
+    Span arguments[2];
+    unsigned position = !token_starts_with(call, "cudaMemcpyTo");
+    if (token_arguments(call + 1, arguments, 2) >= 2)
+      g_hash_table_add(symbols, (void *)(arguments[position].end - 1));
+  }
+  for (const Token *word = tokens.begin; word < tokens.end && g_hash_table_size(symbols); word++) {
+    if (!token_in(word, "__constant__ __device__") || word->in_directive ||
+        function_at(unit->functions, word))
+      continue;
+    const Token *last = token_statement_last(word);
+    bool is_own = span_find((Span){token_statement_begin(word), last}, "static") ||
+                  is_in_unnamed_namespace(word);
+    for (const Token *name = word; is_own && token_is(last, ";") && name < last;
+         name = token_skip(name)) {
+      if (!token_in(name + 1, "[ = , ;") || !g_hash_table_contains(symbols, name)) continue;
+      g_autofree char *mark =
+          g_strdup_printf(" WAVEPORT_SYMBOL(%.*s)", (int)name->length, name->text);
+      if (!token_is(last + 1, "WAVEPORT_SYMBOL")) edits_insert_after(unit->edits, last, mark);
+    }
+    word = last;
+  }
+}
+
 void pass_dialect(PortUnit *unit) {
   const Source *source = unit->source;
   if (strstr(source->text, DRIVER_RESULT)) port_need_header(unit, "amd/driver.h");
   if (strstr(source->text, "CUresult")) keep_overloads_apart(unit);
+  if (strstr(source->text, "Symbol")) expose_symbols(unit);
   bool has_pairs = strstr(source->text, "half2");
   bool draws = source_kind(source->path) == SOURCE_CUDA && strstr(source->text, "rand");
   if (!has_pairs && !draws) return;

@@ -89,9 +89,8 @@ template <class Iterator, class T> constexpr T accumulate(Iterator first, Iterat
 
 struct identity {
   using is_transparent = void;
-  template <class T> constexpr T &&operator()(T &&value) const noexcept {
-    return ::std::forward<T>(value);
-  }
+  // A temporary comes back by value, or rocThrust's transform_iterator would return a reference.
+  template <class T> constexpr T operator()(T &&value) const { return ::std::forward<T>(value); }
 };
 
 template <class T> struct type_identity {
