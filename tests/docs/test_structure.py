@@ -1,4 +1,4 @@
-"""The source tree keeps to the layers of docs/architecture.md, and the manual's links lead somewhere."""
+"""src/ keeps to the layers of docs/architecture.md, and the manual's links lead somewhere."""
 
 import re
 import unittest
