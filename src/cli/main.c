@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 
 #include <locale.h>
+#include <malloc.h>
 #include <string.h>
 
 static bool parse_archs(const char *list, GPtrArray *archs, GError **error) {
@@ -64,6 +65,9 @@ static int run_command(const Command *command, int argc, char **argv) {
 int main(int argc, char **argv) {
   // Only the character set follows the user's locale: numbers are read and written one way.
   setlocale(LC_CTYPE, "");
+  // One file's tokens reuse the pages of the last, where glibc would return them and fault anew.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   if (argc < 2) {
     help_write_overview(stderr);
     return EXIT_USAGE;

@@ -31,8 +31,11 @@ typedef struct {
   unsigned branch;
 } Lexer;
 
-static bool is_name_byte(char c) {
-  return g_ascii_isalnum(c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
+static inline bool is_name_byte(char c) {
+  static const bool table[256] = {['0' ... '9'] = true, ['A' ... 'Z'] = true,
+                                  ['a' ... 'z'] = true, ['_'] = true,
+                                  ['$'] = true,         [0x80 ... 0xff] = true};
+  return table[(unsigned char)c];
 }
 
 static int newline_length(const char *p) { return *p == '\r' ? 1 + (p[1] == '\n') : *p == '\n'; }
@@ -64,6 +67,7 @@ static bool skip_trivia(Lexer *lexer) {
     const char *p = lexer->at;
     while (*p == ' ' || *p == '\t' || *p == '\f' || *p == '\v') p++;
     lexer->at = p;
+    if (*p > '\r' && *p != '/' && *p != '\\') return line_ended;
     if (newline_length(p)) {
       lexer->at += newline_length(p);
       lexer->line++;
@@ -99,8 +103,9 @@ static const char *raw_string_end(const char *quote) {
 
 static const char *number_end(const char *p) {
   for (p++;; p++) {
+    while (is_name_byte(*p)) p++;
     bool sign = (*p == '+' || *p == '-') && strchr("eEpP", p[-1]);
-    if (!is_name_byte(*p) && *p != '.' && !sign && !(*p == '\'' && g_ascii_isalnum(p[1]))) return p;
+    if (*p != '.' && !sign && !(*p == '\'' && g_ascii_isalnum(p[1]))) return p;
   }
 }
 
@@ -145,6 +150,7 @@ static bool expects_header(const Lexer *lexer) {
 
 static TokenKind scan(const Lexer *lexer, const char **end) {
   const char *p = lexer->at;
+  if (*p == ',' || *p == '(' || *p == ')' || *p == ';') return *end = p + 1, TOKEN_PUNCTUATOR;
   if (g_ascii_isdigit(*p) || (*p == '.' && g_ascii_isdigit(p[1])))
     return *end = number_end(p), TOKEN_NUMBER;
   if (is_name_byte(*p)) {
@@ -168,9 +174,11 @@ static TokenKind scan(const Lexer *lexer, const char **end) {
   return *end = p + punctuator_length(p), TOKEN_PUNCTUATOR;
 }
 
-static Token *append(Lexer *lexer) {
+static inline Token *append(Lexer *lexer) {
   if (lexer->count == lexer->capacity) {
-    lexer->capacity = lexer->capacity * 2 + lexer->source->size / 6 + 2 * TOKEN_PADDING;
+    // Room that is never touched costs nothing, and growing would copy.
+    size_t size = lexer->source->size, guess = MAX(MIN(size / 2, 1 << 20), size / 6);
+    lexer->capacity = lexer->capacity * 2 + guess + 2 * TOKEN_PADDING;
     lexer->tokens = g_renew(Token, lexer->tokens, lexer->capacity);
   }
   Token *token = &lexer->tokens[lexer->count++];
@@ -205,7 +213,7 @@ static void add_token(Lexer *lexer) {
   token->branch = lexer->branch;
   token->in_directive = lexer->directive;
   token->to_directive = lexer->directive ? (int32_t)(lexer->directive - index) : 0;
-  if (kind == TOKEN_NAME || kind == TOKEN_PUNCTUATOR)
+  if (kind == TOKEN_NAME || kind == TOKEN_PUNCTUATOR || kind == TOKEN_NUMBER)
     lexer->at = end;
   else
     advance_to(lexer, end);
