@@ -2,7 +2,8 @@
 
     bench/review.py [FOLDER...]
 
-Each folder has NAME.cu files and a truth.tsv with the columns program, fault and fault_line. With
+Each folder has NAME.cu files and a truth.tsv with the columns program, fault and fault_line. Where
+it also has Nsight Compute's figures for each kernel, they are compared with review's. With
 an NVIDIA GPU, it also reports the speed-ups that --fix=unsafe measures there.
 """
 
@@ -21,6 +22,14 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 WAVEPORT = os.environ.get("WAVEPORT", str(ROOT / "build/waveport"))
+TOLERANCE = 0.1
+PROFILED = {
+    "global_ld_sectors_per_req": "global_load",
+    "global_st_sectors_per_req": "global_store",
+    "shared_ld_wavefronts_per_req": "shared_load",
+    "shared_st_wavefronts_per_req": "shared_store",
+    "theoretical_occupancy_pct": "occupancy",
+}
 
 
 def run(*argv: str | Path) -> tuple[str, float]:
@@ -36,6 +45,24 @@ def is_right(row: dict[str, str], findings: list[dict[str, Any]]) -> bool:
     return bool(findings) and str(findings[0]["line"]) in row["fault_line"].split(",")
 
 
+def errors_against_profile(rows: list[dict[str, str]], result: dict[str, Any]) -> list[float]:
+    """Review's relative error in each figure that the rows of one program have."""
+    errors = []
+    for row in rows:
+        ours = {
+            column: value
+            for kernel in result["kernels"] + result["requests"]
+            if kernel["kernel"].split("<")[0] == row.get("kernel")
+            for column, value in kernel.items()
+        }
+        for theirs, column in PROFILED.items():
+            if ours and row.get(theirs, "-") != "-":
+                errors.append(abs(ours[column] / float(row[theirs]) - 1))
+                if errors[-1] > TOLERANCE:
+                    print(f"  {row['program']}: {column} is {ours[column]}, not {row[theirs]}")
+    return errors
+
+
 def speed_up(path: Path) -> float:
     output, _ = run(WAVEPORT, "review", "--fix=unsafe", "--format", "json", path)
     checks = [fix["check"] for fix in json.loads(output)["fixes"] if fix["result"] == "applied"]
@@ -44,14 +71,17 @@ def speed_up(path: Path) -> float:
 
 def score(folder: Path) -> None:
     lines = [line for line in (folder / "truth.tsv").read_text().splitlines() if line[:1] != "#"]
-    rows = {row["program"]: row for row in csv.DictReader(lines, delimiter="\t")}
-    right, ratios, gains = 0, [], []
+    table = list(csv.DictReader(lines, delimiter="\t"))
+    rows = {row["program"]: row for row in table}
+    right, ratios, gains, errors = 0, [], [], []
     for name, row in rows.items():
         path = folder / f"{name}.cu"
         output, reviewing = run(WAVEPORT, "review", "--format", "json", path)
         _, compiling = run("nvcc", "-O3", "-arch=sm_90", "-c", path, "-o", os.devnull)
         ratios.append(reviewing / compiling)
-        if is_right(row, json.loads(output)["findings"]):
+        result = json.loads(output)
+        errors += errors_against_profile([own for own in table if own["program"] == name], result)
+        if is_right(row, result["findings"]):
             right += 1
         else:
             print(f"  {name} is judged wrongly")
@@ -59,6 +89,9 @@ def score(folder: Path) -> None:
             gains.append(speed_up(path))
             print(f"  {name}: {gains[-1]:.2f} times as fast")
     print(f"{folder}: {right} of {len(rows)} programs are judged rightly")
+    if errors:
+        close = sum(error <= TOLERANCE for error in errors)
+        print(f"{close} of {len(errors)} figures are within 10% of Nsight Compute's")
     print(
         f"review over nvcc -c, in CPU time: median {statistics.median(ratios):.2f}, most {max(ratios):.2f}"
     )
@@ -73,5 +106,5 @@ if __name__ == "__main__":
     if not shutil.which("nvcc"):
         print("skipped: nvcc is not installed")
         sys.exit(0)
-    for argument in sys.argv[1:] or [str(ROOT / "tests/review/fixtures")]:
+    for argument in sys.argv[1:] or [str(ROOT / "bench/fixtures/review")]:
         score(Path(argument))

@@ -6,13 +6,20 @@
 
 #define KIB 1024
 #define NVIDIA(name, family, example, warps, blocks, shared)                                       \
-  {name, family, example,        VENDOR_NVIDIA,        32,  4,   (warps) / 4, blocks, 512,         \
-   8,    255,    (shared) * KIB, ((shared) - 1) * KIB, KIB, 128, 32}
+  {                                                                                                \
+    name, family, example, VENDOR_NVIDIA, 32, 4, (warps) / 4, blocks, 512, 8, 255, (shared)*KIB,   \
+        ((shared)-1) * KIB, KIB, 128, 32                                                           \
+  }
 #define CDNA(name, family, example, lds, granule, banks)                                           \
-  {name, family, example, VENDOR_AMD,  64,          4, 8,       16,                                \
-   512,  8,      512,     (lds) * KIB, (lds) * KIB, 0, granule, banks}
+  {                                                                                                \
+    name, family, example, VENDOR_AMD, 64, 4, 8, 16, 512, 8, 512, (lds)*KIB, (lds)*KIB, 0,         \
+        granule, banks                                                                             \
+  }
 #define RDNA(name, family, example)                                                                \
-  {name, family, example, VENDOR_AMD, 32, 4, 16, 32, 1536, 24, 256, 128 * KIB, 64 * KIB, 0, 512, 32}
+  {                                                                                                \
+    name, family, example, VENDOR_AMD, 32, 4, 16, 32, 1536, 24, 256, 128 * KIB, 64 * KIB, 0, 512,  \
+        32                                                                                         \
+  }
 
 const Arch arch_table[] = {
     NVIDIA("sm_80", "Ampere", "A100", 64, 32, 164),
@@ -46,6 +53,8 @@ static unsigned divide_up(unsigned value, unsigned divisor) {
   return value / divisor + (value % divisor != 0);
 }
 
+static unsigned smaller(unsigned a, unsigned b) { return a < b ? a : b; }
+
 static void limit(Occupancy *occupancy, unsigned blocks, const char *limiter) {
   if (blocks >= occupancy->blocks) return;
   occupancy->blocks = blocks;
@@ -58,22 +67,30 @@ Occupancy arch_occupancy(const Arch *arch, KernelResources kernel) {
   Occupancy result = {.blocks = kernel.threads > 1024 ? 0 : slots / warps, .limiter = "warps"};
   if (arch->vendor == VENDOR_NVIDIA || warps > 1) limit(&result, arch->blocks_per_unit, "blocks");
 
+  unsigned by_slots = result.blocks, by_registers = arch->warps_per_simd;
   if (kernel.registers) {
     unsigned taken = divide_up(kernel.registers, arch->register_granule) * arch->register_granule;
     unsigned fit = kernel.registers > arch->max_registers ? 0 : arch->registers / taken;
     limit(&result, fit * arch->simds / warps, "registers");
+    by_registers = smaller(by_registers, fit);
   }
-  if (arch->lanes == 64 && kernel.scalar_registers > 100)
+  if (arch->lanes == 64 && kernel.scalar_registers > 100) {
     limit(&result, 7 * arch->simds / warps, "scalar registers");
+    by_registers = smaller(by_registers, 7);
+  }
 
   unsigned granules = divide_up(kernel.shared_bytes + arch->shared_reserved, arch->shared_granule);
-  if (kernel.shared_bytes > arch->shared_per_block)
-    limit(&result, 0, "shared memory");
-  else if (granules)
-    limit(&result, arch->shared_per_unit / (granules * arch->shared_granule), "shared memory");
+  unsigned by_shared = kernel.shared_bytes > arch->shared_per_block ? 0
+                       : granules ? arch->shared_per_unit / (granules * arch->shared_granule)
+                                  : by_slots;
+  limit(&result, by_shared, "shared memory");
 
   result.warps = result.blocks * warps;
   result.warps_per_simd = divide_up(result.warps, arch->simds);
+  // AMD's compiler does not round what the registers allow down to whole blocks.
+  if (arch->vendor == VENDOR_AMD && result.blocks)
+    result.warps_per_simd =
+        smaller(divide_up(smaller(by_slots, by_shared) * warps, arch->simds), by_registers);
   result.fraction = (double)result.warps / slots;
   return result;
 }

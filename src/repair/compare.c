@@ -5,7 +5,7 @@
 #include "base/vgpu_environment.h"
 #include "verify/job.h"
 
-enum { TIMED_RUNS = 3 };
+enum { TIMED_RUNS = 3, FIXED_PATIENCE = 4 };
 // A last printed digit may turn when the rounding changes. Times within 3% count as the same.
 static const double rounding_tolerance = 2e-4, timing_noise = 1.03;
 
@@ -82,7 +82,7 @@ static bool run_built(const Comparison *comparison, Job *job, const Build *build
                                      (const char *const *)environment, false, error);
     if (!trial) return false;
     if (trial->timed_out)
-      return run->trial || fail(error, "it runs for more than %g s", comparison->options->timeout);
+      return run->trial || fail(error, "it runs for more than %g s", job->options->timeout);
     double time = probed_time(trial);
     if (i == 0 || time < run->nanoseconds) run->nanoseconds = time;
     if (i == 1) run->repeated = g_bytes_ref(trial->out);
@@ -91,15 +91,16 @@ static bool run_built(const Comparison *comparison, Job *job, const Build *build
   return true;
 }
 
+// `patience` multiplies the time limit.
 static Run run_version(Comparison *comparison, const char *path, const char *const *given_flags,
-                       unsigned times) {
+                       unsigned patience) {
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   if (given_flags) g_strv_builder_addv(builder, (const char **)given_flags);
   if (comparison->has_gpu && !g_file_test(path, G_FILE_TEST_IS_DIR)) add_probe(comparison, builder);
   g_auto(GStrv) flags = g_strv_builder_end(builder);
   VerifyOptions options = {.arguments = comparison->options->arguments,
                            .flags = (const char *const *)flags,
-                           .timeout = comparison->options->timeout};
+                           .timeout = comparison->options->timeout * patience};
   g_autoptr(GError) error = NULL;
   g_autoptr(Stage) stage = stage_new(path, options.flags, NULL, &error);
   g_autoptr(Report) report = report_new("verify");
@@ -112,7 +113,7 @@ static Run run_version(Comparison *comparison, const char *path, const char *con
       job_build(&job, comparison->has_gpu ? VENDOR_NVIDIA : VENDOR_AMD,
                 comparison->has_gpu ? comparison->gpu.arch : "gfx942", &build, &error) &&
       build.programs)
-    run_built(comparison, &job, &build, comparison->has_gpu ? TIMED_RUNS : times, &run, &error);
+    run_built(comparison, &job, &build, comparison->has_gpu ? TIMED_RUNS : 1, &run, &error);
   if (!run.trial)
     run.failure = error ? g_intern_string(error->message) : "it does not build as a program";
   g_free(verdict.evidence);
@@ -153,7 +154,8 @@ bool comparison_accepts(Comparison *comparison, const char *path, const char *co
                                     : original->failure);
     return true;
   }
-  g_auto(Run) run = run_version(comparison, path, flags, 1);
+  // The original finished in time, so a version that takes much longer hangs.
+  g_auto(Run) run = run_version(comparison, path, flags, FIXED_PATIENCE);
   if (!run.trial || run.trial->status != 0) {
     *evidence = run.trial ? text_format("it exits with %d on the %s", run.trial->status, device)
                           : run.failure;

@@ -43,6 +43,12 @@ static double fit_of(const Kernel *kernel, const HostLaunch *launch) {
            (value.kind == VALUE_INTEGER && g_ascii_isdigit(*own) &&
             value.parts[0] == g_ascii_strtoll(own, NULL, 10));
   }
+  // Arguments that are deduced show in the types of what is passed.
+  for (unsigned i = 0; count == 0 && i < launch->argument_count; i++) {
+    const Variable *passed = code_variable(kernel->code, launch->arguments[i].begin);
+    fit += passed && g_strv_contains((const char *const *)kernel->template_arguments,
+                                     variable_type_text(passed));
+  }
   // Among equals, the one that does the most work.
   return fit + 1 - 1 / (1 + launch->repeats * shape_blocks(&launch->shape));
 }
@@ -189,9 +195,8 @@ static void run_rules(Analysis *analysis) {
 Analysis *analysis_new(const char *path, const Target *target, GError **error) {
   g_autoptr(Code) code = code_load(path, target->flags, error);
   if (!code) return NULL;
-  const char *absolute = ((const Source *)code->sources->pdata[0])->path;
   g_autoptr(Compiled) compiled =
-      compiled_new(target->toolchain, target->arch, absolute, target->flags, error);
+      compiled_new(target->toolchain, target->arch, code, target->flags, error);
   if (!compiled) return NULL;
   g_autoptr(Analysis) analysis = g_new(Analysis, 1);
   *analysis = (Analysis){code, target->arch, launches_find(code),

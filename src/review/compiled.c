@@ -2,6 +2,7 @@
 #include "review/compiled.h"
 
 #include "ptx/usage.h"
+#include "review/hip_on_nvidia.h"
 #include "review/sample/native.h"
 #include "review/sample/program.h"
 #include "toolchain/diagnostics.h"
@@ -19,7 +20,7 @@ struct Compiled {
 
 typedef struct {
   const Toolchain *toolchain;
-  const char *path;
+  const Code *code;
   const char *const *flags;
   const char *scratch;
 } Job;
@@ -31,7 +32,8 @@ static char *run_compiler(const Job *job, const char *arch, const char *const *a
   g_strv_builder_add_many(builder, "-O3", "-lineinfo", "-cubin", NULL);
   if (job->flags) g_strv_builder_addv(builder, (const char **)job->flags);
   g_strv_builder_addv(builder, (const char **)arguments);
-  g_strv_builder_add_many(builder, "-x", "cu", job->path, NULL);
+  g_strv_builder_add_many(builder, "-x", "cu", ((const Source *)job->code->sources->pdata[0])->path,
+                          NULL);
   g_auto(GStrv) argv = g_strv_builder_end(builder);
   g_auto(ProcessResult) result = {0};
   if (!toolchain_run(job->toolchain, arch, (const char *const *)argv,
@@ -74,8 +76,10 @@ static Place first_place(const PtxModule *module, const PtxFunction *function) {
 
 static bool compile_nvidia(Compiled *compiled, const Job *job, GError **error) {
   g_autofree char *cubin = g_build_filename(job->scratch, "kernels.cubin", NULL);
-  const char *arguments[] = {"-Xptxas",    "-v", "--keep", "--keep-dir",
-                             job->scratch, "-o", cubin,    NULL};
+  const char *arguments[] = {"-Xptxas", "-v",  "--keep", "--keep-dir", job->scratch,
+                             "-o",      cubin, "-I",     job->scratch, NULL};
+  if (job->code->dialect == DIALECT_HIP && !hip_write_stand_ins(job->code, job->scratch, error))
+    return false;
   g_autofree char *log = run_compiler(job, compiled->arch->name, arguments, error);
   g_autofree char *text = log ? read_kept_ptx(job->scratch, error) : NULL;
   if (!text || !(compiled->module = ptx_parse_module(text, error))) return false;
@@ -132,14 +136,14 @@ static bool compile_amd(Compiled *compiled, const Job *job, GError **error) {
   return true;
 }
 
-Compiled *compiled_new(const Toolchain *toolchain, const Arch *arch, const char *path,
+Compiled *compiled_new(const Toolchain *toolchain, const Arch *arch, const Code *code,
                        const char *const *flags, GError **error) {
   g_autoptr(ScratchFolder) scratch = scratch_folder_new(error);
   if (!scratch) return NULL;
   g_autoptr(Compiled) compiled = g_new0(Compiled, 1);
   compiled->arch = arch;
   compiled->kernels = g_array_new(false, false, sizeof(CompiledKernel));
-  Job job = {toolchain, path, flags, scratch};
+  Job job = {toolchain, code, flags, scratch};
   bool ok = (arch->vendor == VENDOR_AMD ? compile_amd : compile_nvidia)(compiled, &job, error);
   return ok ? g_steal_pointer(&compiled) : NULL;
 }

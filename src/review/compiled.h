@@ -2,6 +2,7 @@
 // each. NVIDIA's come from nvcc's PTX and ptxas, and AMD's from the code object.
 #pragma once
 
+#include "review/host/code.h"
 #include "review/sample/sample.h"
 #include "toolchain/toolchain.h"
 
@@ -16,7 +17,7 @@ typedef struct {
 typedef struct Compiled Compiled;
 
 // `flags` is NULL-terminated, and spelled as for nvcc. A failure's message has the first error.
-Compiled *compiled_new(const Toolchain *toolchain, const Arch *arch, const char *path,
+Compiled *compiled_new(const Toolchain *toolchain, const Arch *arch, const Code *code,
                        const char *const *flags, GError **error);
 void compiled_free(Compiled *compiled);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiled, compiled_free)

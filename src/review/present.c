@@ -17,8 +17,12 @@ const char *present_path(const char *file, const char *path) {
   g_autofree char *named = is_folder ? g_strdup(path) : g_path_get_dirname(path);
   g_autofree char *root = g_canonicalize_filename(named, NULL),
                   *absolute = g_canonicalize_filename(file, NULL);
-  if (!g_str_has_prefix(absolute, root) || absolute[strlen(root)] != '/')
-    return g_intern_string(absolute);
+  if (!g_str_has_prefix(absolute, root) || absolute[strlen(root)] != '/') {
+    g_autofree char *here = g_get_current_dir();
+    bool is_below = !g_path_is_absolute(path) && g_str_has_prefix(absolute, here) &&
+                    absolute[strlen(here)] == '/';
+    return g_intern_string(absolute + (is_below ? strlen(here) + 1 : 0));
+  }
   const char *relative = absolute + strlen(root) + 1;
   g_autofree char *joined = g_build_filename(named, relative, NULL);
   return g_intern_string(!is_folder && !strchr(path, '/') ? relative : joined);
@@ -84,7 +88,11 @@ static void add_finding(Report *report, const Entry *entry, bool names_archs) {
   if (!span_is_empty(line))
     finding->excerpt = source_excerpt(code_source_of(analysis->code, line.begin), line.begin);
   g_autoptr(Change) change = analysis_change(analysis, fault, &(unsigned){0});
-  g_autofree char *code = change ? preview(change) : NULL;
+  g_autoptr(Change) sketch = change_new(analysis->code);
+  bool is_sketched = !change && fault->rule->sketch &&
+                     (!fault->kernel || fault->kernel->definition) &&
+                     fault->rule->sketch(analysis, fault, sketch);
+  g_autofree char *code = change || is_sketched ? preview(change ? change : sketch) : NULL;
   finding->fix = g_strconcat(fault->rule->advice, code, NULL);
   finding->extra = json_pack("{ss ss}", "arch", entry->archs, "fixable",
                              !change                    ? "no"
@@ -183,18 +191,18 @@ static const char *extent_name(const unsigned extent[3], bool is_assumed) {
 static void add_kernels(Report *report, const GPtrArray *outcomes) {
   Section *kernels = report_table(
       report, "kernels", "Kernels",
-      "Kernel,Arch,Grid,Block,Registers,Shared bytes,Occupancy,Limiter,Verdict,Busiest");
+      "Kernel,Arch,Grid,Block,Registers,Shared bytes,Occupancy,Per SIMD,Limiter,Verdict,Busiest");
   Section *requests = report_table(report, "requests", "Sectors and wavefronts for each request",
                                    "Kernel,Arch,Global load,Global store,Shared load,Shared store");
   bool has_assumed = false;
   EACH(const Outcome, outcome, outcomes) EACH(const Kernel, kernel, outcome->analysis->kernels) {
     const Shape *shape = &kernel->shape;
-    report_row(kernels, "ssssiifsss", kernel->title, kernel->arch->name,
+    report_row(kernels, "ssssiifisss", kernel->title, kernel->arch->name,
                extent_name(shape->grid, shape->grid_is_assumed),
                extent_name(shape->block, shape->block_is_assumed), kernel->resources.registers,
                kernel->resources.shared_bytes, kernel->occupancy.fraction * 100,
-               kernel->occupancy.limiter, demand_verdict(&kernel->demand),
-               resource_name(demand_limit(&kernel->demand)));
+               kernel->occupancy.warps_per_simd, kernel->occupancy.limiter,
+               demand_verdict(&kernel->demand), resource_name(demand_limit(&kernel->demand)));
     report_row(
         requests, "ssffff", kernel->title, kernel->arch->name,
         per_request(kernel, SITE_LOAD, IN_GLOBAL), per_request(kernel, SITE_STORE, IN_GLOBAL),

@@ -150,9 +150,7 @@ int kernel_contiguous_axis(const Kernel *kernel, double *sectors) {
     if (site_is_access(site, IN_GLOBAL) && !site->is_scattered)
       sum +=
           MAX(site->lanes * MIN(fabs((double)site->steps[axis]), sector) / sector, site->requests);
-    if ((double)kernel->shape.grid[axis] * kernel->shape.block[axis] < 2 ||
-        (best && sum >= *sectors))
-      continue;
+    if (shape_rows(&kernel->shape, axis) < 2 || (best && sum >= *sectors)) continue;
     best = axis;
     *sectors = sum;
   }

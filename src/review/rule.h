@@ -60,6 +60,7 @@ struct Rule {
   void (*check_kernel)(Analysis *analysis, const Kernel *kernel);
   void (*check_host)(Analysis *analysis);
   Fix *fixes[MAX_FIXES]; // Best first. The next is tried where one does not apply, or is dropped.
+  Fix *sketch;           // Shown where there is no fix, and never applied. May be NULL.
   bool is_beyond_model;  // The cost model does not see what its fixes gain.
   bool is_fixed_at_low_impact; // Otherwise --fix leaves what it would barely speed up.
 };
@@ -96,7 +97,7 @@ bool kernel_uses_space(const Kernel *kernel, Space space);
 bool kernel_keeps_doubles(const Kernel *kernel);
 
 // Which of y and z would take the fewest sectors if warps ran along it, and how many. It is 0 if
-// the launch has only x.
+// there is neither, as shape_rows() counts them.
 int kernel_contiguous_axis(const Kernel *kernel, double *sectors);
 // code_split_index(), for the access at a site.
 const Variable *kernel_split_index(const Kernel *kernel, const Site *site, Span *divisor);

@@ -50,6 +50,15 @@ static bool is_invariant(const Code *code, Span element, Span loop) {
          !code_reaches(code, loop, "__syncthreads __syncwarp __threadfence __threadfence_block");
 }
 
+static bool changes_in(const Code *code, Span expression, Span loop) {
+  EACH_TOKEN(token, expression) {
+    const Variable *variable = code_variable(code, token);
+    if (variable && (span_holds(loop, variable->token) || span_changes(loop, variable->name)))
+      return true;
+  }
+  return false;
+}
+
 static int find_target(const Targets *targets, Span element) {
   for (unsigned i = 0; i < targets->count; i++)
     if (span_equal(targets->spans[i], element)) return (int)i;
@@ -146,11 +155,45 @@ static Span outermost_loop(const Code *code, Place place) {
   return loop;
 }
 
+typedef enum { ALWAYS_SET, SOMETIMES_SET, GUARDED } Setting;
+
+// A test that no iteration changes may be what keeps a thread from another's element.
+static Setting setting_of(const Code *code, Span element, Span loop) {
+  Setting best = GUARDED;
+  EACH_TOKEN(token, loop) {
+    if (!span_equal(element_at(code, token), element) || !is_assigned(token)) continue;
+    Setting own = ALWAYS_SET;
+    EACH_TOKEN(branch, ((Span){loop.begin, token})) {
+      Span statement = statement_at(branch), terms[MAX_TARGETS];
+      if (!token_in(branch, "if switch") ||
+          !(span_holds(statement, token) || span_find_any(statement, "continue break")))
+        continue;
+      own = MAX(own, SOMETIMES_SET);
+      Span test = token_inside(branch + 1);
+      unsigned count = span_split(test, span_find(test, "||") ? "||" : "&&", terms, MAX_TARGETS);
+      for (unsigned i = 0; i < MIN(count, MAX_TARGETS); i++)
+        if (!changes_in(code, terms[i], loop)) own = GUARDED;
+    }
+    best = MIN(best, own);
+  }
+  return best;
+}
+
+// Threads that store to one element would overwrite each other's results with stale ones.
+static bool shares_elements(const Kernel *kernel, Span loop) {
+  EACH_SITE(site, kernel)
+  if (site->kind == SITE_STORE && site->space == IN_GLOBAL &&
+      site->place.line >= loop.begin->line && site->place.line <= loop.end[-1].line &&
+      site->uniform > 0 && site->lanes > site->requests)
+    return true;
+  return false;
+}
+
 bool fix_accumulate_locally(const Analysis *analysis, const Fault *fault, Change *change) {
   const Code *code = analysis->code;
   Span loop = outermost_loop(code, fault->place);
   Targets targets = find_targets(code, loop);
-  if (targets.count == 0) return false;
+  if (targets.count == 0 || shares_elements(fault->kernel, loop)) return false;
   Span scope = function_body(code_function_at(code, loop.begin));
   const char *names[MAX_TARGETS], *loads = "", *stores = "";
   for (unsigned i = 0; i < targets.count; i++) {
@@ -165,9 +208,15 @@ bool fix_accumulate_locally(const Analysis *analysis, const Fault *fault, Change
         change_assume(change, "`%s` and `%s` are different places", text_of(targets.spans[k]),
                       text_of(element));
     Span initializer = find_initializer(&targets, element, loop, &value);
-    const char *type = local_type(code, element);
+    const char *type = local_type(code, element), *guard = "";
+    Setting setting = span_is_empty(initializer) ? setting_of(code, element, loop) : ALWAYS_SET;
+    if (setting == GUARDED) return false;
     if (span_is_empty(initializer) || g_str_equal(type, "auto")) {
       loads = text_format("%s%s %s = %s;\n", loads, type, names[i], text_of(element));
+      if (setting == SOMETIMES_SET) {
+        loads = text_format("%1$sconst %2$s %3$s_before = %3$s;\n", loads, type, names[i]);
+        guard = text_format("if (%1$s != %1$s_before) ", names[i]);
+      }
       if (span_is_empty(initializer))
         change_assume(change,
                       "`%s` is valid, and this thread's own, even where the loop leaves it alone",
@@ -175,7 +224,8 @@ bool fix_accumulate_locally(const Analysis *analysis, const Fault *fault, Change
     } else {
       change_replace(change, initializer, "%s %s = %s;", type, names[i], text_of(value));
     }
-    stores = text_format("%s%s%s = %s;", stores, i ? "\n" : "", text_of(element), names[i]);
+    stores =
+        text_format("%s%s%s%s = %s;", stores, i ? "\n" : "", guard, text_of(element), names[i]);
   }
   if (!redirect_uses(change, &targets, names, loop) || has_alias_in(code, &targets, loop))
     return false;

@@ -163,7 +163,7 @@ static bool may_be_launched_elsewhere(const Code *code, const Function *kernel) 
 GPtrArray *change_launches(Change *change, const Analysis *analysis, const Kernel *kernel) {
   g_autoptr(GPtrArray) launches = g_ptr_array_new();
   EACH(HostLaunch, launch, analysis->launches)
-  if (launch->kernel == kernel->definition) g_ptr_array_add(launches, launch);
+  if (launch->kernel == kernel->definition && !launch->macro) g_ptr_array_add(launches, launch);
   unsigned uses = 0;
   EACH(const Token, token, code_mentions(analysis->code, kernel->definition->name)) {
     const Function *function = code_function_at(analysis->code, token);
@@ -181,8 +181,8 @@ bool change_needs_block(Change *change, const Analysis *analysis, const Kernel *
   g_autoptr(GPtrArray) launches = change_launches(change, analysis, kernel);
   const unsigned *block = kernel->shape.block;
   bool is_sure = launches;
-  for (unsigned i = 0; launches && i < launches->len; i++) {
-    const HostLaunch *launch = launches->pdata[i];
+  EACH(const HostLaunch, launch, analysis->launches) {
+    if (launch->kernel != kernel->definition) continue;
     if (memcmp(launch->shape.block, block, sizeof launch->shape.block) != 0) return false;
     is_sure &= launch->block_is_fixed;
   }

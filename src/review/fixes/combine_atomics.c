@@ -12,8 +12,8 @@ enum { ENOUGH_THREADS = 1 << 19, MAX_UPDATES = 8, MAX_TABLE_BYTES = 16384 };
 // `combine` merges two updates: an operator or a function.
 static const struct Operation {
   const char *name, *combine;
-} operations[] = {{"add", "+"},   {"sub", "+"}, {"xor", "^"}, {"max", "max"},
-                  {"min", "min"}, {"or", "|"},  {"and", "&"}};
+} operations[] = {{"add", "+"},   {"sub", "+"},   {"inc", "+"}, {"xor", "^"},
+                  {"max", "max"}, {"min", "min"}, {"or", "|"},  {"and", "&"}};
 
 typedef struct {
   const struct Operation *operation;
@@ -43,7 +43,7 @@ static const struct Operation *operation_of(const Token *name) {
 
 static const char *combined(const Update *update, const char *a, const char *b) {
   const char *combine = update->operation->combine;
-  return combine[1] ? text_format("%s = %s(%s, (%s)(%s));", a, combine, a, update->type, b)
+  return combine[1] ? text_format("%s = %s(%s, %s);", a, combine, a, b)
                     : text_format("%s %s= %s;", a, combine, b);
 }
 
@@ -180,6 +180,13 @@ static void redirect(Plan *plan, Span statement, const Token *call) {
     return;
   Update update = {operation_of(statement.begin), word_of(statement.begin),
                    .address = text_expanded(code, address, NULL, NULL)};
+  const char *amount = NULL;
+  if (token_is(statement.begin, "atomicInc")) {
+    if ((uint32_t)value_of(code, value).parts[0] != UINT32_MAX && !span_find(value, "UINT_MAX"))
+      return;
+    update.function = g_intern_static_string("atomicAdd");
+    amount = "1";
+  }
   const Token *name = span_is_empty(address) ? NULL : read_address(code, address, &update);
   if (!name) return;
   if (!is_one_address(plan->kernel, address, &update)) {
@@ -189,8 +196,9 @@ static void redirect(Plan *plan, Span statement, const Token *call) {
   }
   const Update *added = add_update(plan, update, 0);
   if (!added) return;
+  if (!amount) amount = text_format("(%s)%s", added->type, operand_of(value));
   g_ptr_array_add(plan->mentions, (void *)name);
-  change_replace(plan->change, statement, "%s", combined(added, added->local, text_of(value)));
+  change_replace(plan->change, statement, "%s", combined(added, added->local, amount));
   if (!call) return;
   change_add_parameter(plan->change, code_function_at(code, statement.begin),
                        text_format("%s &%s", added->type, added->local));

@@ -6,7 +6,8 @@
 enum { GOOD_BLOCK_THREADS = 256 };
 
 Fix fix_swap_axes, fix_patch_threads;       // thread_order.c
-Fix fix_turn_grid, fix_tile_grid;           // thread_order.c
+Fix fix_turn_grid, fix_turn_flat_index;     // thread_order.c
+Fix fix_tile_grid;                          // thread_order.c
 Fix fix_share_rows;                         // share_rows.c
 Fix fix_split_structs;                      // split_structs.c
 Fix fix_pad_shared;                         // pad_shared.c
@@ -25,3 +26,10 @@ Fix fix_replay_graph, fix_wait_once;        // replay_graph.c
 Fix fix_widen_to_wave;                      // widen_to_wave.c
 Fix fix_widen_block;                        // widen_block.c
 Fix fix_merge_launches;                     // merge_launches.c
+
+// sketches.c
+Fix sketch_remove_barrier, sketch_add_barrier, sketch_guard, sketch_launch_bounds;
+Fix sketch_read_only, sketch_pooled_memory, sketch_streams;
+
+// Marks the kernel's pointers __restrict__. Returns false if a launch shows that two overlap.
+bool change_restrict(Change *change, const Analysis *analysis, const Kernel *kernel);

@@ -8,6 +8,13 @@
 
 enum { MAX_INPUTS = 48 };
 
+#define ROUNDED "as_stored"
+static const char rounding[] =
+    "// Keeps one step's product and the next one's sum from being rounded as one operation.\n"
+    "template <class T> inline __device__ T " ROUNDED "(T value) { return value; }\n"
+    "inline __device__ float " ROUNDED "(float value) { return __fadd_rn(value, -0.0f); }\n"
+    "inline __device__ double " ROUNDED "(double value) { return __dadd_rn(value, -0.0); }\n\n";
+
 // A distinct argument of the chain, which is a parameter of the fused kernel.
 typedef struct {
   Span argument;
@@ -16,6 +23,7 @@ typedef struct {
   bool is_generic; // Its type is a parameter of the fused kernel's template.
   bool is_own;     // Each thread uses only its own element.
   bool is_used, is_loaded, is_written, is_temporary;
+  unsigned writers; // A bit for each step.
 } Input;
 
 typedef struct {
@@ -103,8 +111,10 @@ static bool bind_step(Fusion *fusion, unsigned nth) {
     input->is_own &= !uses[i].is_used || uses[i].scale == 1;
     input->is_loaded |= uses[i].is_used && !input->is_written && !uses[i].is_overwritten;
   }
-  for (unsigned i = 0; i < step->launch->argument_count; i++)
+  for (unsigned i = 0; i < step->launch->argument_count; i++) {
     fusion->bound[nth][i]->is_written |= uses[i].is_written;
+    fusion->bound[nth][i]->writers |= (unsigned)uses[i].is_written << nth;
+  }
   return true;
 }
 
@@ -136,6 +146,16 @@ static bool is_in_register(const Fusion *fusion, const Input *input) {
          (fusion->chain.kind == CHAIN_OF_ELEMENTS || input->is_temporary);
 }
 
+static bool is_integer(const Input *input) {
+  return span_find_any(input->parameter->type, "int unsigned long short char bool");
+}
+
+// Whether the element is passed through rounded() between the stages.
+static bool keeps_rounding(const Fusion *fusion, const Input *input) {
+  return input->is_written && !is_integer(input) && is_in_register(fusion, input) &&
+         fusion->code->dialect == DIALECT_CUDA && !code_is_compound(fusion->code, input->parameter);
+}
+
 // Two arguments that lead into one allocation overlap in ways that the chain does not see.
 static bool check_overlap(Fusion *fusion, const Input *written) {
   const Variable *allocation = value_of(fusion->code, written->argument).allocation;
@@ -146,7 +166,7 @@ static bool check_overlap(Fusion *fusion, const Input *written) {
     if (!allocation || !others)
       change_assume(fusion->change, "`%s` overlaps no other buffer of the chain", written->text);
   }
-  if (!span_find_any(written->parameter->type, "int unsigned long short char"))
+  if (!is_integer(written) && !keeps_rounding(fusion, written))
     change_assume(fusion->change,
                   "the rounding may change, where a product and a sum now meet in one operation");
   return true;
@@ -249,7 +269,8 @@ static const char *joined(const char *list, const char *separator, const char *i
 
 // Returns the kernel's definition, or NULL. *arguments gets those of its launch.
 static const char *kernel_text(Fusion *fusion, const char *name, const char **arguments) {
-  const char *types = "", *parameters = "", *work = "", *stores = "", *i = fusion->index;
+  const char *helper = "", *types = "", *parameters = "", *work = "", *stores = "",
+             *i = fusion->index;
   EACH_INPUT(input, fusion) {
     bool is_pointer = input->parameter->is_pointer;
     if (is_in_register(fusion, input))
@@ -271,9 +292,16 @@ static const char *kernel_text(Fusion *fusion, const char *name, const char **ar
     const char *stage = stage_text(fusion, nth);
     if (!stage) return NULL;
     work = joined(work, "\n", stage);
+    EACH_INPUT(input, fusion) {
+      if (nth + 1 == fusion->chain.count || !keeps_rounding(fusion, input) ||
+          !(input->writers >> nth & 1))
+        continue;
+      work = text_format("%1$s\n%2$s = " ROUNDED "(%2$s);", work, input->element);
+      if (!code_functions_named(fusion->code, (Token[]){token_of(ROUNDED)})->len) helper = rounding;
+    }
   }
   work = text_format("%s%s", work, stores);
-  return text_format("\n%sstatic __global__ void %s(%s) {\n%s\n}",
+  return text_format("\n%s%sstatic __global__ void %s(%s) {\n%s\n}", helper,
                      *types ? text_format("template <%s>\n", types) : "", name, parameters,
                      text_indented(i ? for_each_element(fusion, work) : work));
 }

@@ -149,7 +149,8 @@ bool fix_enlarge_grid(const Analysis *analysis, const Fault *fault, Change *chan
   const Kernel *kernel = fault->kernel;
   Elementwise form;
   unsigned threads = shape_threads(&kernel->shape);
-  if (!kernel->launch || kernel->shape.grid[1] * kernel->shape.grid[2] > 1 ||
+  if (!kernel->launch || kernel->launch->macro ||
+      kernel->shape.grid[1] * kernel->shape.grid[2] > 1 ||
       !((elementwise_read(analysis->code, kernel->definition, &form) && form.is_grid_stride) ||
         stride_by_grid(analysis, kernel, change)))
     return false;

@@ -116,7 +116,7 @@ static bool read_rows(const Analysis *analysis, const Fault *fault, Rows *rows) 
       return false;
   const HostLaunch *launch = rows->launch;
   const Function *kernel = fault->kernel->definition;
-  return launch && launch->kernel == kernel && launch->argument_count > 0 &&
+  return launch && !launch->macro && launch->kernel == kernel && launch->argument_count > 0 &&
          !token_is(kernel->first, "template") && !span_is_empty(rows->loop.type) &&
          span_is_empty(rows->loop.step) && launch->grid_is_fixed && launch->block_is_fixed &&
          launch->shape.grid[1] * launch->shape.grid[2] == 1 &&

@@ -79,6 +79,20 @@ static bool is_row_pointer(const Padding *padding, const Token *use, unsigned di
   return true;
 }
 
+// tile[0][threadIdx.x] may be meant to run on into the next rows.
+static bool may_leave_row(const Padding *padding, const Token *use, Span extent) {
+  const unsigned *block = padding->kernel->shape.block;
+  Binding last[] = {{"threadIdx", value_dimensions(block[0] - 1, block[1] - 1, block[2] - 1)},
+                    {"blockDim", value_dimensions(block[0], block[1], block[2])},
+                    {0}};
+  const Code *code = padding->analysis->code;
+  if (count_subscripts(use) < 2) return false;
+  const Token *open = token_match(subscripts_end(use) - 1);
+  Value column = value_with(code, token_inside(open), last);
+  return span_match(token_inside(token_match(open - 1)), "0", NULL) &&
+         !(value_is(column, column.parts[0]) && column.parts[0] < value_of(code, extent).parts[0]);
+}
+
 static bool pad_rows(const Padding *padding, const Variable *array) {
   const Code *code = padding->analysis->code;
   unsigned dimensions = count_subscripts(array->token);
@@ -88,8 +102,9 @@ static bool pad_rows(const Padding *padding, const Variable *array) {
   Span scope = scope_of(code, array), last = token_inside(token_match(array->extents.end - 1));
   EACH_TOKEN(token, scope)
   if (token != array->token && code_variable(code, token) == array &&
-      !is_element(token, dimensions) && !is_row_pointer(padding, token, dimensions) &&
-      !pad_parameter(padding, token, dimensions))
+      (is_element(token, dimensions) ? may_leave_row(padding, token, last)
+                                     : !is_row_pointer(padding, token, dimensions) &&
+                                           !pad_parameter(padding, token, dimensions)))
     return false;
   change_replace(padding->change, last, "%s + %u",
                  span_find_any(last, "<< >> ? & |") ? operand_of(last) : text_of(last),
@@ -99,40 +114,46 @@ static bool pad_rows(const Padding *padding, const Variable *array) {
 
 // Flat arrays
 
-// Sends each subscript of `view` through the helper. A pointer into the array becomes an offset.
-static bool redirect(const Padding *padding, const Variable *array, const Variable *view,
-                     const char *helper) {
+// The declaration of the pointer that an expression starting at `first` is given to, or NULL.
+static const Variable *receiver(const Code *code, const Token *first) {
+  const Token *open = token_parent(first);
+  if (token_is(first - 1, "=")) return code_variable(code, first - 2);
+  if (!open || !token_is(open, "(") || !token_in(first - 1, "( ,")) return NULL;
+  const Token *name = token_is(open - 1, ">") && token_match_angle(open - 1)
+                          ? token_match_angle(open - 1) - 1
+                          : open - 1;
+  EACH(const Function, helper, code_functions_named(code, name))
+  for (unsigned i = 0; i < function_parameter_count(helper); i++)
+    if (call_argument(name, i).begin == first) return code_parameter(code, helper, i);
+  return NULL;
+}
+
+// Makes a `type` of each pointer that comes from `view`. A use that this misses does not compile.
+static bool spread_view(const Padding *padding, const Variable *view, const char *type) {
   const Code *code = padding->analysis->code;
-  const char *start = view == array ? "" : text_format("%s + ", view->name);
-  Span scope = scope_of(code, view);
-  EACH_TOKEN(token, scope) {
-    if (token == view->token || code_variable(code, token) != view) continue;
-    if (is_element(token, 1)) {
-      bool is_wrapped = *start && token_inside(token + 1).end > token + 3;
-      change_replace(padding->change, (Span){token, token + 2}, "%s[%s(%s%s", array->name, helper,
-                     start, is_wrapped ? "(" : "");
-      change_replace(padding->change, span_of(token_match(token + 1)), is_wrapped ? "))]" : ")]");
+  EACH_TOKEN(token, view->scope) {
+    if (token == view->token || code_variable(code, token) != view || is_element(token, 1))
       continue;
+    if (token_is(token - 1, "sizeof") || token_is(token - 2, "sizeof")) return false;
+    const Variable *other = receiver(code, token - is_addressed(token));
+    if (is_addressed(token)) {
+      if (!other || !token_is(token + 1, "[")) return false;
+      change_replace(padding->change, (Span){token - 1, token + 2}, "%s + (", view->name);
+      change_replace(padding->change, span_of(token_match(token + 1)), ")");
     }
-    const Variable *inner = code_declared_at(code, token - 2 - is_addressed(token));
-    Match match;
-    if (!inner || !inner->is_alone ||
-        !(span_match(inner->initializer, "& #array [ $offset ]", &match) ||
-          span_match(inner->initializer, "#array + $offset", &match) ||
-          span_match(inner->initializer, "#array", &match)) ||
-        span_find(match_get(&match, "offset"), "[") || !redirect(padding, array, inner, helper))
-      return false;
-    Span offset = match_get(&match, "offset");
-    change_replace(padding->change, inner->statement, "const int %s = %s%s; // An offset in `%s`.",
-                   inner->name, start, span_is_empty(offset) ? "0" : operand_of(offset),
-                   array->name);
+    if (!other || !other->is_pointer || !g_hash_table_add(padding->padded, (void *)other)) continue;
+    const Token *star = other->token;
+    while (star > other->type.end && !token_is(star, "*")) star--;
+    change_replace(padding->change, (Span){star, other->token + 1}, "%s", other->name);
+    change_replace(padding->change, other->type, "%s", type);
+    if (!token_is(star, "*") || !spread_view(padding, other, type)) return false;
   }
   EACH(const Token, token, code_mentions(code, view->token))
-  if (token->in_directive && code_variable(code, token) != view) return false;
+  if (token->in_directive && is_addressed(token) && !is_element(token, 1)) return false;
   return true;
 }
 
-static bool grow_launches(const Padding *padding, const char *helper) {
+static bool grow_launches(const Padding *padding, unsigned period) {
   const Kernel *kernel = padding->kernel;
   g_autoptr(GPtrArray) launches = change_launches(padding->change, padding->analysis, kernel);
   if (!launches || span_count_name(function_body(kernel->definition), "extern") != 1 ||
@@ -140,8 +161,8 @@ static bool grow_launches(const Padding *padding, const char *helper) {
     return false;
   EACH(const HostLaunch, launch, launches) {
     if (span_is_empty(launch->shared_bytes)) return false;
-    change_replace(padding->change, launch->shared_bytes, "%s(%s) + 16", helper,
-                   text_of(launch->shared_bytes));
+    change_replace(padding->change, launch->shared_bytes, "%s * %u / %u + 16",
+                   operand_of(launch->shared_bytes), period + padding->gap, period);
   }
   return true;
 }
@@ -159,24 +180,46 @@ static const Variable *typed_view(const Code *code, const Variable *array) {
   return array;
 }
 
+static const char *view_definition(const char *name, unsigned period, unsigned gap) {
+  return text_format(
+      "// A pointer to shared memory with a gap after every %2$u elements, which spreads a column "
+      "over\n// the banks.\ntemplate <class T> struct %1$s {\n\tT *base;\n\tunsigned at;\n"
+      "\t__device__ T &operator[](unsigned i) const { return base[at + i + (at + i) / %2$u%3$s]; "
+      "}\n"
+      "\t__device__ T &operator*() const { return (*this)[0]; }\n"
+      "\t__device__ %1$s operator+(unsigned i) const { return {base, at + i}; }\n};",
+      name, period, gap > 1 ? text_format(" * %u", gap) : "");
+}
+
+// The array gets a new name, and a view of it takes over the old one.
 static bool pad_flat_array(const Padding *padding, const Variable *array, const Variable *view,
                            unsigned period) {
-  const Code *code = padding->analysis->code;
   Change *change = padding->change;
-  const char *helper = change_fresh_name(change, (Span){0}, text_format("%s_padded", view->name));
-  const char *definition = text_format(
-      "// Leaves a gap after every %u elements of `%s`, to spread a column over the banks.\n"
-      "static __host__ __device__ constexpr unsigned %s(unsigned i) { return i + i / %u%s; }",
-      period, view->name, helper, period,
-      padding->gap > 1 ? text_format(" * %u", padding->gap) : "");
-  if (span_is_empty(array->scope))
-    change_before(change, array->statement.begin, definition);
-  else
-    change_define(change, code_function_at(code, array->token), definition);
-  if (!redirect(padding, view, view, helper)) return false;
-  if (span_find(array->type, "extern")) return grow_launches(padding, helper);
+  if (span_is_empty(array->scope) || span_find(view->type, "volatile")) return false;
+  const char *name = change_fresh_name(change, (Span){0}, text_format("Padded_%s", view->name)),
+             *type = text_format("%s<%s>", name, variable_type_text(view));
+  const Function *first = code_function_at(change->code, array->token);
+  if (view != array) {
+    if (!view->is_alone) return false;
+    change_replace(change, view->statement, "const %s %s = {%s, 0};", type, view->name,
+                   text_of(view->initializer));
+  } else {
+    const char *plain =
+        change_fresh_name(change, array->scope, text_format("%s_base", array->name));
+    change_replace(change, span_of(array->token), "%s", plain);
+    change_after(change, array->statement,
+                 text_format("const %s %s = {%s, 0};", type, array->name, plain));
+  }
+  if (!spread_view(padding, view, type)) return false;
+  EACH(const Function, function, change->code->functions)
+  if (function < first && !function->kernel &&
+      code_source_of(change->code, function->name) == code_source_of(change->code, first->name) &&
+      code_reaches(change->code, function_body(first), word_of(function->name)))
+    first = function;
+  change_define(change, first, view_definition(name, period, padding->gap));
+  if (span_find(array->type, "extern")) return grow_launches(padding, period);
   Span length = token_inside(array->extents.begin);
-  change_replace(change, length, "%s(%s)", helper, text_of(length));
+  change_replace(change, length, "%s * %u / %u", operand_of(length), period + padding->gap, period);
   return true;
 }
 

@@ -12,9 +12,18 @@ GPtrArray *regroup_launches(Change *change, const Analysis *analysis, const Kern
 void change_add_parameter(Change *change, const Function *function, const char *declaration);
 void change_add_argument(Change *change, const HostLaunch *launch, const char *value);
 
-// Runs the same threads in blocks of `block`. The new launch's axis i is the old one's order[i].
+typedef struct {
+  int order[3];      // The new launch's axis i is the old one's order[i].
+  unsigned block[3]; // Of the new launch.
+  unsigned repeats;  // How many of the old threads a new one stands for, along its x.
+  // A flat launch is given rows, if it has to have a second axis. They are this long, in the
+  // kernel's terms. If it is empty, each block is a row.
+  Span row_length;
+} Grouping;
+
+// Runs the same threads in other groups.
 bool regroup_threads(Change *change, const Analysis *analysis, const Kernel *kernel,
-                     const int order[3], const unsigned block[3]);
+                     const Grouping *grouping);
 
 // The same with the axes as they are, in blocks of about `threads`.
 bool regroup_blocks(Change *change, const Analysis *analysis, const Kernel *kernel,

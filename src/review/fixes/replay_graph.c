@@ -142,10 +142,15 @@ static bool reads_device_memory(const Code *code, Span loop) {
   return false;
 }
 
+static Span statements_of(Span statement, const CountedLoop *loop) {
+  return token_is(statement.begin, "for") ? statement_inside(loop->body) : loop->body;
+}
+
 static bool read_loop(Span statement, CountedLoop *loop, Body *body) {
-  return counted_loop_read(statement, loop) &&
+  return (counted_loop_read(statement, loop) ||
+          counted_while_read(body->analysis->code, statement, loop)) &&
          !reads_device_memory(body->analysis->code, statement) &&
-         capture(body, statement_inside(loop->body), false) && body->launches > 0;
+         capture(body, statements_of(statement, loop), false) && body->launches > 0;
 }
 
 bool fix_wait_once(const Analysis *analysis, const Fault *fault, Change *change) {
@@ -154,7 +159,7 @@ bool fix_wait_once(const Analysis *analysis, const Fault *fault, Change *change)
   Span statement = statement_at(fault->statement);
   CountedLoop loop;
   if (!read_loop(statement, &loop, &body) || span_is_empty(body.wait) ||
-      token_parent(body.wait.begin) != loop.body.begin ||
+      token_parent(body.wait.begin) != loop_body(statement).begin ||
       !token_in(token_previous(statement.begin), "; { }"))
     return false;
   change_remove(change, body.wait);
@@ -183,6 +188,9 @@ bool fix_replay_graph(const Analysis *analysis, const Fault *fault, Change *chan
       !span_is_empty(loop.step) || depends_on_counter(loop.body, loop.counter) ||
       !code_variable(code, loop.counter))
     return false;
+  double trips = loop_trips(code, statement);
+  if (trips != ASSUMED_TRIPS && trips * body.launches <= 4 * BATCH_LAUNCHES)
+    return false; // Too few.
   assume_constant_calls(change, loop.body);
   const char *done = change_fresh_name(change, scope, "replayed"), *api = change_api(change, ""),
              *type = variable_type_text(code_variable(code, loop.counter));
@@ -199,16 +207,20 @@ bool fix_replay_graph(const Analysis *analysis, const Fault *fault, Change *chan
       body.waits_in_wrapper || !span_is_empty(body.wait)
           ? text_format("\n(void)%sDeviceSynchronize();", api)
           : "");
-  const char *record =
-      text_format("for (%1$s %2$s = %3$s; %2$s < %3$s + %4$u; %2$s++) %5$s\n%6$s", type,
-                  word_of(loop.counter), done, batch, change_text(copy, loop.body), replay);
-  change_replace(change, loop.first, "%s", done);
+  bool is_while = token_is(statement.begin, "while");
+  if (is_while) change_remove(copy, statement_at(loop.body.end));
+  const char *record = text_format("for (%1$s %2$s = %3$s; %2$s < %3$s + %4$u; %2$s++) %5$s\n%6$s",
+                                   type, word_of(loop.counter), done, batch,
+                                   change_text(copy, loop_body(statement)), replay);
+  if (!is_while) change_replace(change, loop.first, "%s", done);
   const char *lines = text_format(
       "// Replay %1$u iterations at a time from a graph. The loop does the rest.\n"
       "%2$s %3$s = %4$s;\nif (%3$s + %5$u %6$s &&\n"
       "\t%7$sStreamBeginCapture(%7$sStreamPerThread, %7$sStreamCaptureModeThreadLocal) == "
-      "%7$sSuccess) {\n%8$s\n}\n%9$s",
-      batch, type, done, text_of(loop.first), 4 * batch, test, api, text_indented(record),
+      "%7$sSuccess) {\n%8$s\n}\n%9$s%10$s",
+      batch, type, done, is_while ? word_of(loop.counter) : text_of(loop.first), 4 * batch, test,
+      api, text_indented(record),
+      is_while ? text_format("%s = %s;\n", word_of(loop.counter), done) : "",
       change_text(change, statement));
   change_replace(change, statement, "{\n%s\n}", text_indented(lines));
   return true;

@@ -14,6 +14,18 @@ typedef struct {
   unsigned threads;
 } Move;
 
+// Adds the kernel's variables of the struct that has this field.
+static void add_holders(const Kernel *kernel, const Variable *field, GPtrArray *arrays) {
+  EACH_TOKEN(token, function_body(kernel->definition)) {
+    const Variable *holder = code_declared_at(kernel->code, token);
+    if (holder && holder->type.end == token && span_is_empty(holder->extents) &&
+        holder->type.end == holder->type.begin + 1 &&
+        code_struct(kernel->code, token - 1) == token_parent(field->token) &&
+        !g_ptr_array_find(arrays, holder, NULL))
+      g_ptr_array_add(arrays, (void *)holder);
+  }
+}
+
 static GPtrArray *find_arrays(const Kernel *kernel) {
   GPtrArray *arrays = g_ptr_array_new();
   EACH_SITE(site, kernel) {
@@ -23,12 +35,22 @@ static GPtrArray *find_arrays(const Kernel *kernel) {
       if (variable_is_thread_array(array) && !g_ptr_array_find(arrays, array, NULL))
         g_ptr_array_add(arrays, (void *)array);
     }
+    const Variable *field =
+        span_is_empty(line) ? NULL : code_local_array_at(kernel->code, site->place);
+    if (field && !variable_is_local(field)) add_holders(kernel, field, arrays);
   }
   return arrays;
 }
 
 static uint64_t bytes_of(const Code *code, const Variable *array) {
-  unsigned size = code_type_size(code, array->type);
+  const Token *braces = code_struct(code, array->type.end - 1);
+  uint64_t size = code_type_size(code, array->type);
+  if (!size && braces) { // One with methods.
+    g_autoptr(GPtrArray) fields = code_fields(code, braces);
+    EACH(const Variable, field, fields)
+    size += variable_elements(code, field) *
+            (field->is_pointer ? 8 : code_type_size(code, field->type));
+  }
   return variable_elements(code, array) * (size ? size : 4);
 }
 
@@ -76,11 +98,26 @@ static bool is_zeros(Span initializer) {
   return true;
 }
 
+// A shared variable cannot have a constructor, so the object is built in shared bytes.
+static const char *move_object(const Move *move, const Variable *object) {
+  bool is_copy = token_is(object->token + 1, "=") && !token_is(object->initializer.begin, "{");
+  return text_format(
+      "// A row for each thread.\n"
+      "__shared__ __align__(8) char %2$s[%3$u][sizeof(%1$s) | (alignof(%1$s) < 4 ? 4 : "
+      "alignof(%1$s))];\n"
+      "%1$s &%4$s = *new (%2$s[%5$s]) %1$s%6$s%7$s%8$s;",
+      variable_type_text(object),
+      change_fresh_name(move->change, object->scope, text_format("%s_rows", object->name)),
+      move->threads, object->name, move->rank, is_copy ? "(" : "",
+      change_text(move->change, object->initializer), is_copy ? ")" : "");
+}
+
 // Returns what takes the place of the array's declaration.
 static const char *move_array(const Move *move, const Variable *array) {
   const Code *code = move->change->code;
   const char *type = variable_type_text(array), *extents = text_of(array->extents), *lines,
              *column = "";
+  if (span_is_empty(array->extents)) return move_object(move, array);
   if (is_always_subscripted(code, array)) {
     column = text_format("[%s]", move->rank);
     lines = text_format("__shared__ %s %s%s[%u]; // A column for each thread.", type, array->name,
@@ -153,11 +190,14 @@ bool fix_share_local_array(const Analysis *analysis, const Fault *fault, Change 
   const Kernel *kernel = fault->kernel;
   g_autoptr(GPtrArray) arrays = find_arrays(kernel);
   uint64_t bytes = 0;
+  bool is_in_helper = false;
   EACH(const Variable, array, arrays) {
     if (!bytes_of(analysis->code, array) || span_find(array->type, "volatile") ||
         !is_kernels_own(analysis, kernel, array))
       return false;
-    bytes += bytes_of(analysis->code, array) + !is_always_subscripted(analysis->code, array) * 4UL;
+    bytes += bytes_of(analysis->code, array) +
+             (span_is_empty(array->extents) || !is_always_subscripted(analysis->code, array)) * 4UL;
+    is_in_helper |= !span_holds(function_body(kernel->definition), array->token);
   }
   Move move = {change, thread_rank_text(kernel), shape_threads(&kernel->shape)};
   if (bytes == 0) return false;
@@ -166,7 +206,8 @@ bool fix_share_local_array(const Analysis *analysis, const Fault *fault, Change 
   } else {
     for (move.threads = GOOD_BLOCK_THREADS; bytes * move.threads > STATIC_SHARED_BYTES;)
       move.threads /= 2;
-    if (move.threads < FEWEST_THREADS || !shrink_blocks(analysis, kernel, &move)) return false;
+    if (move.threads < FEWEST_THREADS || is_in_helper || !shrink_blocks(analysis, kernel, &move))
+      return false;
   }
   g_autoptr(GHashTable) moved = g_hash_table_new(NULL, NULL);
   EACH(const Variable, array, arrays)

@@ -5,6 +5,7 @@
 #include "review/fixes/regroup.h"
 #include "review/host/elementwise.h"
 #include "review/host/query.h"
+#include "review/host/reduction.h"
 
 enum { MAX_STATEMENTS = 48 };
 
@@ -13,24 +14,6 @@ typedef struct {
   Span work;
   const char *lane;
 } Sharing;
-
-// How the update at `token` combines: "+", or the name of a function. NULL if it is no reduction.
-static const char *reduction_kind(Span scope, const Token *token, unsigned *mentions) {
-  Span statement = statement_at(token), around = statement_around(scope, statement);
-  Match match;
-  *mentions = 2;
-  if (span_match(around, "if ( $value >|< #a ) #a = $value ;", &match))
-    return token_is(match_get(&match, "value").end, ">") ? "max" : "min";
-  if (span_match(statement, "#a = fmaxf|fmax|max|fminf|fmin|min ( #a , $value ) ;", NULL) ||
-      span_match(statement, "#a = fmaxf|fmax|max|fminf|fmin|min ( $value , #a ) ;", NULL))
-    return word_of(token + 2);
-  if (span_match(statement, "#a = fmaf|fma ( $x , $y , #a ) ;", NULL) ||
-      (span_match(statement, "#a = #a + $value ;", NULL) &&
-       !span_find_any(statement, "? < > << >> & |")))
-    return "+";
-  *mentions = 1;
-  return token_in(token + 1, "+= -= ++") && token_in(token - 1, "; { } )") ? "+" : NULL;
-}
 
 static bool share_accumulator(const Sharing *sharing, Span loop, const Token *token,
                               const char **before, const char **after) {

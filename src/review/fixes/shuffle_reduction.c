@@ -22,6 +22,7 @@ typedef struct {
   Span scope;
   Array arrays[MAX_ARRAYS];
   unsigned count;
+  bool is_helper_defined;
 } Tree;
 
 static const Array *array_at(Tree *tree, const Token *name) {
@@ -108,51 +109,106 @@ static bool stores_own_elements(const Tree *tree, const Team *team, const Token 
   return stored + 1 == 1U << tree->count;
 }
 
-// `if (threadIdx.x == 0) { T sum = 0; for (k ...) sum += a[k]; ... }`: the first warp sums instead,
-// just before.
+// Reads `total += a[k];`, or the same with a minimum or a maximum. Returns the mention of `total`.
+static const Token *read_update(const Code *code, const CountedLoop *loop, Span *element,
+                                const char **kind) {
+  const Token *total = NULL;
+  unsigned mentions;
+  EACH_TOKEN(token, loop->body) {
+    if (reduction_array(code, token)) {
+      Span own = {token, subscripts_end(token)};
+      if (is_assigned(token) || (element->begin && !span_equal(own, *element))) return NULL;
+      *element = own;
+      token = own.end - 1;
+    } else if (code_variable(code, token) && is_assigned(token) && !total) {
+      total = token;
+    } else if (!token_in(token, "{ } ( ) , ; = + += < > if min max fmin fmax fminf fmaxf") &&
+               !code_variable(code, token)) {
+      return NULL;
+    }
+  }
+  if (!total || !element->begin || !(*kind = reduction_kind(loop->body, total, &mentions)))
+    return NULL;
+  EACH_TOKEN(token, loop->body) {
+    if (reduction_array(code, token)) token = subscripts_end(token);
+    if (code_variable(code, token) && !token_equal(token, total)) return NULL;
+  }
+  bool is_once = span_count_name(loop->body, word_of(element->begin)) == 1 || **kind != '+';
+  return is_once && span_count_name(loop->body, word_of(total)) == mentions ? total : NULL;
+}
+
+// `if (threadIdx.x == 0) { for (k ...) sum += a[k]; ... }`: the first warp sums instead, just
+// before.
 static bool share_serial_sum(const Analysis *analysis, const Fault *fault, Change *change) {
   const Code *code = analysis->code;
   const Kernel *kernel = fault->kernel;
   Span body = function_body(kernel->definition), update = code_statement_at(code, fault->place);
-  Span statement = span_is_empty(update) ? update : loop_around(body, update);
+  if (span_is_empty(update) || !span_holds(body, update.begin)) return false;
+  Span statement = token_is(update.begin, "for") ? update : loop_around(body, update),
+       element = {0};
   CountedLoop loop;
-  Match sum, guard;
-  if (span_is_empty(statement) || !counted_loop_read(statement, &loop) ||
-      span_is_empty(loop.type) || !span_is_empty(loop.step) ||
-      !span_match(statement_inside(loop.body), "#sum += #array [ #k ] ;", &sum))
-    return false;
-  Span block = statement_around(body, statement), branch = statement_around(body, block),
-       around = statement_around(body, branch);
-  const Variable *total = code_variable(code, match_get(&sum, "sum").begin);
-  if (!total || !span_match(branch, "if ( $test ) @then", &guard) || around.begin != body.begin ||
+  Match guard;
+  const char *kind;
+  const Token *total = !span_is_empty(statement) && counted_loop_read(statement, &loop)
+                           ? read_update(code, &loop, &element, &kind)
+                           : NULL;
+  if (!total || span_is_empty(loop.type) || !span_is_empty(loop.step)) return false;
+  Span block = statement_around(body, statement), branch = statement_around(body, block);
+  Binding second[] = {{"threadIdx", value_dimensions(1, 0, 0)}, {0}};
+  if (span_is_empty(branch) || !span_match(branch, "if ( $test ) @then", &guard) ||
+      token_parent(branch.begin) != body.begin || token_is(loop.bound.begin - 1, "!=") ||
       span_find_any((Span){body.begin, branch.begin}, "return") ||
-      span_find((Span){block.begin, statement.begin}, "[") ||
+      !span_match(token_inside(element.begin + 1), "#k", NULL) ||
+      !value_is(value_with(code, match_get(&guard, "test"), second), 0) ||
       !code_is_uniform(code, kernel->definition, loop.bound) ||
       !code_is_uniform(code, kernel->definition, loop.first) || kernel->shape.block[0] < 32 ||
+      kernel->shape.block[0] != shape_threads(&kernel->shape) ||
       !change_needs_block(change, analysis, kernel))
     return false;
-  const char *name = change_fresh_name(change, body, text_format("%s_of_warp", total->name)),
-             *k = word_of(loop.counter);
-  change_needs_any_order(change, total->name, total->type);
+  EACH_TOKEN(token, ((Span){block.begin, statement.begin}))
+  if (reduction_array(code, token) && is_assigned(token)) return false;
+  const Variable *variable = code_variable(code, total);
+  const char *name = change_fresh_name(change, body, text_format("%s_of_warp", variable->name)),
+             *k = word_of(loop.counter), *array = word_of(element.begin),
+             *fold =
+                 *kind == '+' ? "%1$s += %2$s;" : text_format("%%1$s = %s(%%1$s, %%2$s);", kind);
+  const char *test = text_of((Span){loop.bound.begin - 1, loop.bound.end}),
+             *first = operand_of(loop.first), *type = variable_type_text(variable);
+  if (*kind == '+') change_needs_any_order(change, variable->name, variable->type);
   change_before(change, branch.begin,
-                text_format("%s %s = 0;\nif (threadIdx.x < 32) {\n\tfor (%s %s = %s + threadIdx.x; "
-                            "%s; %s += 32) %s += %s[%s];\n"
-                            "\tfor (int step = 16; step > 0; step /= 2) %s += %s;\n}",
-                            variable_type_text(total), name, text_of(loop.type), k,
-                            operand_of(loop.first),
-                            text_of((Span){loop.first.end + 1, loop.bound.end}), k, name,
-                            text_of(match_get(&sum, "array")), k, name,
-                            change_shuffle(change, "xor", name, "step")));
-  change_replace(change, statement_with_pragmas(statement), "%s += %s;", total->name, name);
-  Binding second[] = {{"threadIdx", value_dimensions(32, 0, 0)}, {0}};
-  return token_equal(match_get(&sum, "k").begin, loop.counter) &&
-         !token_is(loop.bound.begin - 1, "!=") &&
-         value_is(value_with(code, match_get(&guard, "test"), second), 0);
+                text_format("%1$s %2$s = 0;\nif (threadIdx.x < 32 && %3$s %4$s) {\n%5$s"
+                            "\tfor (%6$s %7$s = %3$s + threadIdx.x; %7$s %4$s; %7$s += 32) %8$s\n"
+                            "\tfor (int step = 16; step > 0; step /= 2) %9$s\n}",
+                            type, name, first, test,
+                            *kind == '+' ? "" : text_format("\t%s = %s[%s];\n", name, array, first),
+                            text_of(loop.type), k,
+                            text_format(fold, name, text_format("(%s)%s", type, text_of(element))),
+                            text_format(fold, name, change_shuffle(change, "xor", name, "step"))));
+  change_replace(change, statement_with_pragmas(statement), "if (%s %s) %s", first, test,
+                 text_format(fold, variable->name, name));
+  return token_equal(element.begin + 2, loop.counter);
+}
+
+// Returns the name of a helper that shuffles any type, word by word, and defines it if need be.
+static const char *struct_shuffle(Tree *tree) {
+  const char *name = "shuffle_words_down";
+  const Code *code = tree->change->code;
+  if (tree->is_helper_defined || code_functions_named(code, (Token[]){token_of(name)})->len)
+    return name;
+  tree->is_helper_defined = true;
+  change_define(
+      tree->change, code_function_at(code, tree->scope.begin),
+      text_format("template <class T> static __device__ T %s(T value, unsigned distance) {\n"
+                  "\tint words[(sizeof(T) + 3) / 4] = {};\n\tmemcpy(words, &value, sizeof(T));\n"
+                  "\tfor (int &word : words) word = %s;\n\tmemcpy(&value, words, sizeof(T));\n"
+                  "\treturn value;\n}",
+                  name, change_shuffle(tree->change, "down", "word", "distance")));
+  return name;
 }
 
 // `rank` is the thread's number in its team, and `own` the subscript of its element.
-static const char *shuffling(const Tree *tree, const char *combine, const char *rank,
-                             const char *own, unsigned threads) {
+static const char *shuffling(Tree *tree, const char *combine, const char *rank, const char *own,
+                             unsigned threads) {
   const char *step = change_fresh_name(tree->change, tree->scope, "distance"), *loads = "",
              *shuffles = "", *stores = "", *reloads = "";
   const char *base = g_str_equal(own, rank) ? "" : text_format("%s - %s + ", own, rank);
@@ -160,7 +216,9 @@ static const char *shuffling(const Tree *tree, const char *combine, const char *
     const char *row = text_of(array->row);
     loads = text_format("%sauto %s = %s[%s];\n", loads, array->own, row, own);
     shuffles = text_format("%sconst auto %s = %s;\n", shuffles, array->other,
-                           change_shuffle(tree->change, "down", array->own, step));
+                           !code_is_compound(tree->change->code, array->variable)
+                               ? change_shuffle(tree->change, "down", array->own, step)
+                               : text_format("%s(%s, %s)", struct_shuffle(tree), array->own, step));
     stores = text_format("%s%s%s[%s] = %s;", stores, *stores ? " " : "", row, own, array->own);
     reloads = text_format("%sif (%s < %u) %s = %s[%s%s * 32];\n", reloads, rank, threads / 32,
                           array->own, row, base, rank);
@@ -193,6 +251,17 @@ static bool find_team(const Analysis *analysis, const Kernel *kernel, const Redu
          reduction_is_whole(analysis->code, reduction, team, starts_at_zero);
 }
 
+// Barriers forgive threads that have left or went another way. Shuffles do not.
+static bool all_threads_reach(const Code *code, const Function *function, const Token *end) {
+  EACH_TOKEN(token, ((Span){function->body, end})) {
+    Span statement = statement_at(token);
+    if (token_is(token, "if") && (span_holds(statement, end) || span_find(statement, "return")) &&
+        !code_is_uniform_in_block(code, function, token_inside(token + 1)))
+      return false;
+  }
+  return true;
+}
+
 // A helper's loop is rewritten for one size of block, which all that call it must then have.
 static bool needs_block_everywhere(const Analysis *analysis, const Kernel *kernel,
                                    const Function *function, Change *change) {
@@ -216,8 +285,13 @@ bool fix_shuffle_reduction(const Analysis *analysis, const Fault *fault, Change 
   Reduction reduction;
   Team team;
   bool starts_at_zero;
+  Span body = function_body(kernel->definition);
+  const Token *call = function ? span_find(body, word_of(function->name)) : NULL;
   if (!function || !reduction_read(code, fault->statement, &reduction) ||
       !find_team(analysis, kernel, &reduction, &team, &starts_at_zero) || team.threads % 32 ||
+      !all_threads_reach(code, function, fault->statement) ||
+      (function != kernel->definition &&
+       !all_threads_reach(code, kernel->definition, call ? call : body.end)) ||
       !needs_block_everywhere(analysis, kernel, function, change))
     return false;
   Tree tree = {change, &reduction, function_body(function), .count = 0};

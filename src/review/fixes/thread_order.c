@@ -13,10 +13,26 @@ static bool has_builtins_only_in_body(const Code *code, const Function *kernel) 
   return !code_uses_warps(code, function_body(kernel));
 }
 
-static void swap_in_kernel(Change *change, const Function *kernel) {
-  EACH_TOKEN(token, function_body(kernel))
-  if (token_in(token, BUILTINS) && token_in(token + 2, "x y"))
-    change_replace(change, span_of(token + 2), token_is(token + 2, "x") ? "y" : "x");
+typedef struct {
+  const Analysis *analysis;
+  const Kernel *kernel;
+  Change *change;
+} Swap;
+
+static bool is_token(const Token *token, const void *wanted) { return token == wanted; }
+
+// Returns true at a helper or a macro that another kernel needs as it is.
+static bool swap_builtin(const Token *token, const void *data) {
+  const Swap *swap = data;
+  if (!token_in(token, BUILTINS)) return false;
+  if (!token_is(token + 1, ".")) return true;
+  EACH(const Kernel, other, swap->analysis->kernels)
+  if (other->definition && other->definition != swap->kernel->definition &&
+      code_search(other->code, function_body(other->definition), is_token, token))
+    return true;
+  if (token_in(token + 2, "x y"))
+    change_replace(swap->change, span_of(token + 2), token_is(token + 2, "x") ? "y" : "x");
+  return false;
 }
 
 // With only global indices in the kernel, the blocks can keep their shape if they tile the swapped
@@ -39,7 +55,10 @@ static bool swap_in_launch(Change *change, const HostLaunch *launch, bool has_on
                      g[0], b[0], b[1], depth);
     return width / block[1] <= UINT16_MAX;
   }
-  if (block[1] < 8) return false; // Turned, a warp would have too few lanes along a row.
+  // Turned, a flat block has few lanes along a row, so it is better regrouped where it can be.
+  if (block[1] < 8 && kernel_is_independent(code, launch->kernel) &&
+      !kernel_helpers_use_builtins(code, launch->kernel))
+    return false;
   if (!is_fixed || grid[0] != grid[1])
     change_replace(change, launch->grid, "dim3(%s, %s%s)", g[1], g[0], depth);
   if (!launch->block_is_fixed || block[0] != block[1])
@@ -142,31 +161,57 @@ bool fix_swap_axes(const Analysis *analysis, const Fault *fault, Change *change)
   if (kernel_contiguous_axis(kernel, &sectors) == 2) return false;
   g_autoptr(GPtrArray) launches =
       kernel->shape.block[1] > 1 ? change_launches(change, analysis, kernel) : NULL;
-  if (!launches || !has_builtins_only_in_body(analysis->code, kernel->definition))
-    return patch(analysis, fault, 32, 1, change);
+  Span body = function_body(kernel->definition);
+  if (!launches || code_uses_warps(analysis->code, body) ||
+      code_search(analysis->code, body, swap_builtin, &(Swap){analysis, kernel, change}))
+    return false;
   bool is_plain = kernel_uses_only_global_indices(analysis->code, kernel->definition);
-  swap_in_kernel(change, kernel->definition);
   EACH(const HostLaunch, launch, launches)
   if (!swap_in_launch(change, launch, is_plain)) return false;
   return true;
 }
 
-// `run` threads of a block go along the contiguous axis, or along x where `keeps_x`.
-static bool regroup(const Analysis *analysis, const Kernel *kernel, unsigned run, bool keeps_x,
-                    Change *change) {
+// Sets up a grouping with `run` threads of a block along the axis on which the fault's access is
+// contiguous, or along x where `keeps_x`.
+static bool find_grouping(const Fault *fault, unsigned run, bool keeps_x, Grouping *grouping) {
+  const Kernel *kernel = fault->kernel;
   double sectors;
   int axis = kernel_contiguous_axis(kernel, &sectors);
-  const int order[3] = {keeps_x ? 0 : axis, keeps_x ? axis : 0, 3 - axis};
-  while (run > (double)kernel->shape.grid[order[0]] * kernel->shape.block[order[0]]) run /= 2;
-  return axis && regroup_threads(change, analysis, kernel, order,
-                                 (const unsigned[3]){run, GOOD_BLOCK_THREADS / run, 1});
+  double rows = shape_rows(&kernel->shape, axis);
+  Span length = {0};
+  if (shape_is_flat(&kernel->shape) && kernel_split_index(kernel, fault->site, &length)) {
+    Binding arguments[MAX_BINDINGS];
+    launch_bindings(kernel->code, kernel->launch, arguments);
+    rows *= shape_threads(&kernel->shape) /
+            MAX((double)value_with(kernel->code, length, arguments).parts[0], 1);
+  }
+  while (!keeps_x && run > 1 && run > rows) run /= 2;
+  *grouping = (Grouping){{keeps_x ? 0 : axis, keeps_x ? axis : 0, 3 - axis},
+                         {run, GOOD_BLOCK_THREADS / run, 1},
+                         1,
+                         length};
+  return axis;
 }
 
 bool fix_turn_grid(const Analysis *analysis, const Fault *fault, Change *change) {
-  return regroup(analysis, fault->kernel, 64, false, change);
+  Grouping grouping;
+  return find_grouping(fault, 64, false, &grouping) &&
+         regroup_threads(change, analysis, fault->kernel, &grouping);
 }
 
+bool fix_turn_flat_index(const Analysis *analysis, const Fault *fault, Change *change) {
+  return patch(analysis, fault, 32, 1, change);
+}
+
+// A warp covers a patch that is a sector long in the direction of the stores. Each thread takes
+// four such patches, whose loads can be issued together once the pointers are known to differ.
 bool fix_tile_grid(const Analysis *analysis, const Fault *fault, Change *change) {
-  return regroup(analysis, fault->kernel, CLAMP(32 / fault->site->width, 4, 16),
-                 fault->site->kind != SITE_STORE, change);
+  Grouping grouping;
+  if (!find_grouping(fault, CLAMP(32 / fault->site->width, 4, 16), fault->site->kind != SITE_STORE,
+                     &grouping))
+    return false;
+  if (!code_reaches(analysis->code, function_body(fault->kernel->definition), "for while"))
+    grouping.repeats = 4;
+  return change_restrict(change, analysis, fault->kernel) &&
+         regroup_threads(change, analysis, fault->kernel, &grouping);
 }

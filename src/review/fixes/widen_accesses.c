@@ -27,6 +27,11 @@ static unsigned element_size(const Kernel *kernel, const Variable *pointer) {
 // unless the work comes back to it.
 static bool check_overlap(const Analysis *analysis, const Kernel *kernel, const Elementwise *form,
                           const Stream *stream, Change *change) {
+  Span body = function_body(kernel->definition);
+  if (form->is_inner && stream->use.scale && stream->use.is_written &&
+      span_count_name(body, stream->pointer->name) !=
+          span_count_name(form->work, stream->pointer->name))
+    return false;
   return !stream->use.is_written ||
          change_needs_no_overlap(change, analysis, kernel, stream->pointer) ||
          (stream->use.scale == 1 &&
@@ -98,9 +103,10 @@ static const char *start_text(const Code *code, const Elementwise *form, const S
   if (form->has_rows)
     return text_format(
         "&%s[%s]", name,
-        subscript_text(code, form,
-                       token_inside(elementwise_first_use(code, form, stream->pointer) + 1),
-                       first));
+        subscript_text(
+            code, form,
+            elementwise_access(code, elementwise_first_use(code, form, stream->pointer)).subscript,
+            first));
   return text_format("&%s[%s%s]", name, first,
                      stream->use.scale > 1 ? text_format(" * %u", stream->use.scale) : "");
 }
@@ -125,13 +131,13 @@ static const char *work_on_runs(const Code *code, const Elementwise *form, const
     uses_index |= variable == form->index;
     for (const Stream *stream = streams; stream < streams + count; stream++) {
       if (variable != stream->pointer) continue;
-      Span use = {token, token_skip(token + 1)};
-      if (stream->use.scale == 1)
-        change_replace(copy, use, "%s[%s]", stream->run, k);
-      else
-        change_replace(copy, use, "%s[%u * %s + %d]", stream->run, stream->use.scale, k,
-                       (int)elementwise_offset(code, form, token));
-      token = use.end - 1;
+      ElementAccess access = elementwise_access(code, token);
+      const char *at = stream->use.scale == 1
+                           ? k
+                           : text_format("%u * %s + %d", stream->use.scale, k,
+                                         (int)elementwise_offset(code, form, token));
+      change_replace(copy, access.whole, "%s%s[%s]", access.alias ? "&" : "", stream->run, at);
+      token = access.whole.end - 1;
     }
   }
   return text_format("%s%s",
@@ -150,6 +156,11 @@ static const char *widened_work(Change *change, const Function *function, const 
   for (Stream *stream = streams; stream < streams + count; stream++) {
     stream->run = change_fresh_name(change, whole, text_format("%s_run", stream->pointer->name));
     stream->start = start_text(change->code, form, stream, first);
+    // A size that only the sample gave may be another in the template's next instance.
+    if (!code_type_size(change->code, stream->pointer->type))
+      loads =
+          text_format("%sstatic_assert(sizeof(*%s) == %u, \"the wide copies need this size\");\n",
+                      loads, stream->pointer->name, stream->size);
     loads = text_format("%salignas(16) %s %s[%u];\n%s", loads, variable_type_text(stream->pointer),
                         stream->run, length * stream->use.scale,
                         stream->use.is_overwritten ? "" : copy_lines(stream, length, false));
@@ -194,14 +205,37 @@ static bool shrink_grids(const Analysis *analysis, const Kernel *kernel, const E
   return true;
 }
 
+// A grid-stride loop among other code. If it gathers into a variable, each thread ends up with
+// other elements in it, which is the same only when all is then combined.
+static bool read_inner_loop(const Fault *fault, Span *loop, Elementwise *form, Change *change) {
+  const Kernel *kernel = fault->kernel;
+  Span body = function_body(kernel->definition), at = code_statement_at(kernel->code, fault->place);
+  if (span_is_empty(at) || !span_holds(body, at.begin)) return false;
+  *loop = token_is(at.begin, "for") ? at : loop_around(body, at);
+  if (span_is_empty(*loop) || !elementwise_read_loop(kernel->code, *loop, form)) return false;
+  bool uses_shared = false;
+  EACH_TOKEN(token, form->work) {
+    const Variable *variable = code_variable(kernel->code, token);
+    uses_shared |= variable && span_find(variable->type, "__shared__") &&
+                   (is_assigned(token) || is_addressed(token));
+  }
+  if (!uses_shared && work_is_self_contained(kernel->code, form->work, true)) return true;
+  EACH_SITE(site, kernel) if (site->kind == SITE_STORE && site->space == IN_GLOBAL) return false;
+  change_assume(change, "`%s` combines what all its threads gather, in any order", kernel->name);
+  return !span_find_any(form->work, "return break goto");
+}
+
 bool fix_widen_accesses(const Analysis *analysis, const Fault *fault, Change *change) {
   const Kernel *kernel = fault->kernel;
   const Function *function = kernel->definition;
   Elementwise form;
   Stream streams[MAX_STREAMS];
+  Span loop = {0};
   if (!elementwise_read(analysis->code, function, &form) &&
-      !elementwise_read_rows(analysis->code, function, &form))
+      !elementwise_read_rows(analysis->code, function, &form) &&
+      !read_inner_loop(fault, &loop, &form, change))
     return false;
+  form.follows_pointers = true;
   unsigned count = find_streams(analysis, kernel, &form, streams, change),
            length = run_length(streams, count);
   bool widens_fault = false;
@@ -220,13 +254,16 @@ bool fix_widen_accesses(const Analysis *analysis, const Fault *fault, Change *ch
   const char *work = widened_work(change, function, &form, streams, count, length, first);
   const char *heading = text_format(
       "%s// Each thread takes %u elements, with wide loads and stores.", form.constants, length);
-  if (form.is_grid_stride)
-    change_body(
-        change, function,
-        text_format(
-            "%s\nfor (%s %s < (long long)%s;\n\t %s += %uLL * gridDim.x * blockDim.x) {\n%s\n}",
-            heading, start, first, operand_of(form.bound), first, length, text_indented(work)));
+  const char *lines =
+      form.is_grid_stride
+          ? text_format("%s\nfor (%s %s < (long long)%s;\n\t %s += %uLL * gridDim.x * blockDim.x) "
+                        "{\n%s\n}",
+                        heading, start, first, operand_of(form.bound), first, length,
+                        text_indented(work))
+          : text_format("%s\nconst %s\n%s", heading, start, work);
+  if (form.is_inner)
+    change_replace(change, statement_with_pragmas(loop), "%s", lines);
   else
-    change_body(change, function, text_format("%s\nconst %s\n%s", heading, start, work));
+    change_body(change, function, lines);
   return true;
 }

@@ -28,10 +28,7 @@ static Value value_at(const Code *code, const Step *step, Span expression, const
 // A number that stands for the element, or 0 unless each thread has one to itself.
 static uint64_t element_at(const Code *code, const Step *step, const Token *use) {
   Span subscript = token_inside(use + 1);
-  if (!token_is(use + 1, "[") || is_addressed(use) ||
-      g_regex_match_simple("[?[]|\\b(min|max)\\b", text_expanded(code, subscript, NULL, NULL), 0,
-                           0))
-    return 0;
+  if (!token_is(use + 1, "[") || is_addressed(use) || !code_is_smooth(code, subscript)) return 0;
   const Shape *shape = &step->launch->shape;
   uint64_t signature = 1;
   for (int axis = 0; axis < 3; axis++) {

@@ -44,7 +44,8 @@ static bool read_test(const Reader *reader, Span test, bool leaves, Elementwise 
     return reader->allows_rows;
   }
   if (form->index || !(span_match(test, leaves ? "#i >= $bound" : "#i < $bound", &match) ||
-                       span_match(test, leaves ? "$bound <= #i" : "$bound > #i", &match)))
+                       span_match(test, leaves ? "$bound <= #i" : "$bound > #i", &match) ||
+                       span_match(test, leaves ? "#i > $bound - 1" : "#i <= $bound - 1", &match)))
     return false;
   form->index = code_variable(reader->code, match_get(&match, "i").begin);
   form->bound = match_get(&match, "bound");
@@ -193,6 +194,36 @@ bool elementwise_read_rows(const Code *code, const Function *kernel, Elementwise
   return is_read;
 }
 
+bool elementwise_read_loop(const Code *code, Span loop, Elementwise *form) {
+  Reader reader = {code, code_function_at(code, loop.begin), false, form};
+  *form = (Elementwise){.constants = ""};
+  if (!read_stride_loop(code, loop, form) || !span_holds(loop, form->index->token) ||
+      span_is_empty(form->work))
+    return false;
+  form->derived = "";
+  form->is_inner = true;
+  return code_is_uniform(code, reader.kernel, form->bound) && !code_uses_warps(code, form->work) &&
+         !code_reaches(code, form->work, "__syncthreads") &&
+         !span_changes(form->work, form->index->name) &&
+         !depends_on_thread(&reader, form->work, form->index, 0);
+}
+
+ElementAccess elementwise_access(const Code *code, const Token *use) {
+  const Token *first = use - is_addressed(use), *open = use - 1;
+  const Variable *alias = token_is(first - 1, "=") ? code_declared_at(code, first - 2) : NULL;
+  Match match;
+  if (alias && alias->is_pointer &&
+      (span_match(alias->initializer, "#p + $subscript", &match) ||
+       span_match(alias->initializer, "& #p [ $subscript ]", &match)))
+    return (ElementAccess){alias->initializer, match_get(&match, "subscript"), alias};
+  if (token_is(use + 1, "[") && first == use)
+    return (ElementAccess){{use, token_skip(use + 1)}, token_inside(use + 1), NULL};
+  if (token_is(open - 1, "*") && token_is(open, "(") && token_is(use + 1, "+") && open->to_match &&
+      !token_is(open - 2, "&"))
+    return (ElementAccess){{open - 1, token_skip(open)}, {use + 2, token_match(open)}, NULL};
+  return (ElementAccess){0};
+}
+
 // Gives each integer variable of the bound's arguments a size, and looks at the grid that follows.
 static bool covers_size(const Code *code, const Elementwise *form, const HostLaunch *launch,
                         int64_t size) {
@@ -251,7 +282,7 @@ static Value subscript_at(const Code *code, const Elementwise *form, const Token
         *next++ = (Binding){parameter->name, value_integer(101 + 37 * k + 1000 * probe)};
     }
   }
-  return value_with(code, token_inside(use + 1), bindings);
+  return value_with(code, elementwise_access(code, use).subscript, bindings);
 }
 
 const Token *elementwise_first_use(const Code *code, const Elementwise *form,
@@ -271,9 +302,23 @@ int64_t elementwise_offset(const Code *code, const Elementwise *form, const Toke
   return offset_at(code, form, use, 0);
 }
 
+// Whether a local pointer is only subscripted, by constants below `limit`.
+static bool stays_within(const Code *code, const Variable *pointer, int64_t limit) {
+  EACH_TOKEN(token, pointer->scope) {
+    if (token == pointer->token || code_variable(code, token) != pointer) continue;
+    Value at = value_of(code, token_inside(token + 1));
+    if (!token_is(token + 1, "[") || is_addressed(token) || !value_is(at, at.parts[0]) ||
+        at.parts[0] < 0 || at.parts[0] >= limit)
+      return false;
+  }
+  return true;
+}
+
 static unsigned scale_of(const Code *code, const Elementwise *form, const Token *use) {
-  if (!token_is(use + 1, "[") || is_addressed(use) ||
-      span_find_any(token_inside(use + 1), "? min max"))
+  ElementAccess access = elementwise_access(code, use);
+  bool is_plain = access.whole.begin == use && !access.alias;
+  if (span_is_empty(access.whole) || (!is_plain && !form->follows_pointers) ||
+      !code_is_smooth(code, access.subscript))
     return 0;
   int64_t start = subscript_at(code, form, use, 0, 1).parts[0],
           offset = offset_at(code, form, use, 0);
@@ -282,7 +327,8 @@ static unsigned scale_of(const Code *code, const Elementwise *form, const Token 
   bool is_affine = offset >= 0 && offset < scale && scale <= MAX_SCALE &&
                    offset == offset_at(code, form, use, 1) &&
                    value_is(subscript_at(code, form, use, far, 1), scale * far + start);
-  return is_affine ? scale : 0;
+  return is_affine && (!access.alias || stays_within(code, access.alias, scale - offset)) ? scale
+                                                                                          : 0;
 }
 
 static bool may_be_passed_by_reference(const Code *code, const Token *use) {

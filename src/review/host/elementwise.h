@@ -14,8 +14,9 @@ typedef struct {
   Span work;  // Statements that use no built-in index.
   // Declarations before the guard that do not depend on the thread, a line each. Interned.
   const char *constants;
-  bool is_grid_stride, has_rows;
-  const char *derived;                  // Likewise those that come from the index.
+  bool is_grid_stride, has_rows, is_inner;
+  bool follows_pointers; // Set by the caller, to have *(p + i) and `q = p + i` read as elements.
+  const char *derived;   // Likewise those that come from the index.
   const Variable *carried[MAX_CARRIED]; // The variables of both kinds, in order.
   unsigned carried_count;
 } Elementwise;
@@ -24,6 +25,17 @@ bool elementwise_read(const Code *code, const Function *kernel, Elementwise *for
 // Also allows y and z to pick a row. Their declarations and guards are then among the constants,
 // and subscripts count from the pointer's first use.
 bool elementwise_read_rows(const Code *code, const Function *kernel, Elementwise *form);
+
+// Reads a grid-stride `for` that has other code around it. Its work may change outer variables.
+bool elementwise_read_loop(const Code *code, Span loop, Elementwise *form);
+
+// p[subscript], *(p + subscript), or the start of a local pointer: p + subscript, &p[subscript].
+typedef struct {
+  Span whole, subscript; // Empty for any other use.
+  const Variable *alias; // The local pointer.
+} ElementAccess;
+
+ElementAccess elementwise_access(const Code *code, const Token *use);
 
 // Whether the launch certainly has a thread for each element.
 bool elementwise_is_covered(const Code *code, const Elementwise *form, const HostLaunch *launch);

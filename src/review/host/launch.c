@@ -1,4 +1,4 @@
-// Reads <<<...>>> and hipLaunchKernelGGL. A launch inside a macro's definition is left out.
+// Reads <<<...>>> and hipLaunchKernelGGL, and the uses of a macro that is one <<<...>>>.
 #include "review/host/launch.h"
 
 #include "review/host/query.h"
@@ -40,8 +40,40 @@ static bool read_macro_form(const Token *macro, HostLaunch *launch) {
   return true;
 }
 
-static Certainty read_extent(const Code *code, Span expression, unsigned extent[3]) {
-  Value value = value_of(code, expression);
+// What a macro's use gives for the span, if that is a parameter alone.
+static Span passed_to_macro(const Macro *macro, const Token *use, Span span) {
+  int index = span.end == span.begin + 1 ? macro_parameter_index(macro, span.begin) : -1;
+  return index >= 0 ? call_argument(use, index) : span;
+}
+
+static bool read_macro_use(const Code *code, const Token *use, HostLaunch *launch) {
+  const GPtrArray *macros = code_macros_named(code, use);
+  const Macro *macro = macros->len == 1 && token_is(use + 1, "(") ? macros->pdata[0] : NULL;
+  const Token *open = macro && macro->parameters ? span_find(macro->body, "<<<") : NULL;
+  if (!open || !read_chevrons(open, launch)) return false;
+  launch->macro = macro;
+  launch->call = (Span){use, token_skip(use + 1)};
+  Span name = passed_to_macro(macro, use, span_of(launch->name));
+  launch->name = span_is_empty(name) ? launch->name : name.begin;
+  for (unsigned i = 0; i < launch->argument_count; i++) {
+    if (!token_is(launch->arguments[i].begin, "__VA_ARGS__")) {
+      launch->arguments[i] = passed_to_macro(macro, use, launch->arguments[i]);
+      continue;
+    }
+    unsigned from = macro_parameter_index(macro, launch->arguments[i].begin);
+    for (; i < LAUNCH_MAX_ARGUMENTS && !span_is_empty(call_argument(use, from)); i++)
+      launch->arguments[i] = call_argument(use, from++);
+    launch->argument_count = i;
+  }
+  return true;
+}
+
+static Value launch_value(const Code *code, const HostLaunch *launch, Span expression) {
+  return launch->macro ? value_in_macro(code, launch->macro, launch->call.begin, expression)
+                       : value_of(code, expression);
+}
+
+static Certainty read_extent(Value value, unsigned extent[3]) {
   if (value.kind == VALUE_REAL && value.real >= 0 && value.real < INT32_MAX)
     value.parts[0] = (int64_t)value.real;
   if (value.kind != VALUE_DIMENSIONS) value.parts[1] = value.parts[2] = 1;
@@ -72,8 +104,8 @@ void shape_assume(Shape *shape, const Code *code, const Function *kernel, const 
 
 static void read_shape(const Code *code, HostLaunch *launch) {
   Shape *shape = &launch->shape;
-  Certainty grid = read_extent(code, launch->grid, shape->grid);
-  Certainty block = read_extent(code, launch->block, shape->block);
+  Certainty grid = read_extent(launch_value(code, launch, launch->grid), shape->grid);
+  Certainty block = read_extent(launch_value(code, launch, launch->block), shape->block);
   double threads = (double)shape->block[0] * shape->block[1] * shape->block[2];
   if (threads > MAX_BLOCK_THREADS || (block == ASSUMED && threads == ASSUMED_INTEGER))
     shape->block[0] = 0;
@@ -81,14 +113,15 @@ static void read_shape(const Code *code, HostLaunch *launch) {
   shape->block_is_assumed = block == ASSUMED;
   launch->grid_is_fixed = grid == CERTAIN;
   launch->block_is_fixed = block == CERTAIN && shape->block[0];
-  Value shared = value_of(code, launch->shared_bytes);
+  Value shared = launch_value(code, launch, launch->shared_bytes);
   shape->shared_bytes = CLAMP(shared.parts[0], 0, shared.certainty == ASSUMED ? 16384 : INT32_MAX);
   shape_assume(shape, code, launch->kernel, (unsigned[3]){0});
 }
 
 double loop_trips(const Code *code, Span loop) {
   CountedLoop counted;
-  if (!counted_loop_read(loop, &counted)) return ASSUMED_TRIPS;
+  if (!counted_loop_read(loop, &counted) && !counted_while_read(code, loop, &counted))
+    return ASSUMED_TRIPS;
   Value first = value_of(code, counted.first), bound = value_of(code, counted.bound);
   Value step = span_is_empty(counted.step) ? value_integer(1) : value_of(code, counted.step);
   if (first.kind != VALUE_INTEGER || bound.kind != VALUE_INTEGER || bound.certainty == ASSUMED ||
@@ -117,9 +150,10 @@ GPtrArray *launches_find(const Code *code) {
   EACH(const Function, caller, code->functions) EACH_TOKEN(token, function_body(caller)) {
     HostLaunch launch;
     if (token->in_directive ||
-        !(token->kind == TOKEN_LAUNCH_OPEN
-              ? read_chevrons(token, &launch)
-              : token_is(token, "hipLaunchKernelGGL") && read_macro_form(token, &launch)))
+        !(token->kind == TOKEN_LAUNCH_OPEN ? read_chevrons(token, &launch)
+          : token_is(token, "hipLaunchKernelGGL")
+              ? read_macro_form(token, &launch)
+              : token->kind == TOKEN_NAME && read_macro_use(code, token, &launch)))
       continue;
     launch.caller = caller;
     complete(code, &launch);

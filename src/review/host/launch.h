@@ -11,6 +11,7 @@ typedef struct {
   const Token *name;
   const Function *caller;
   const Function *kernel; // NULL if its definition was not found.
+  const Macro *macro;     // That makes the launch, or NULL. Then the shape's spans are in its body.
   Span call;              // From the kernel's name, or hipLaunchKernelGGL, to the last parenthesis.
   Span statement;
   Span grid, block, shared_bytes, stream; // The last two may be empty.
@@ -37,5 +38,5 @@ unsigned launch_bindings(const Code *code, const HostLaunch *launch, Binding *bi
 void shape_assume(Shape *shape, const Code *code, const Function *kernel, const unsigned block[3]);
 
 // How often a loop runs: ASSUMED_TRIPS unless it counts between known bounds.
-enum { ASSUMED_TRIPS = 100 };
+enum { ASSUMED_TRIPS = 101 }; // No round number, so that it can be told from a real count.
 double loop_trips(const Code *code, Span loop);

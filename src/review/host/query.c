@@ -21,6 +21,22 @@ bool counted_loop_read(Span statement, CountedLoop *loop) {
          !span_find_any(loop->bound, "&& ||") && !span_find(loop->step, ",");
 }
 
+bool counted_while_read(const Code *code, Span statement, CountedLoop *loop) {
+  Match match;
+  if (!span_match(statement, "while ( #i <|<= $bound ) @body", &match)) return false;
+  const Variable *counter = code_variable(code, match_get(&match, "i").begin);
+  Span body = statement_inside(match_get(&match, "body")),
+       last = {token_statement_begin(body.end - 1), body.end};
+  if (!counter || span_is_empty(body)) return false;
+  *loop = (CountedLoop){statement.begin + 2, .first = counter->initializer,
+                        match_get(&match, "bound"), .body = {body.begin, last.begin},
+                        .is_inclusive = token_is(statement.begin + 3, "<=")};
+  return (span_match(last, "#i ++ ;", &match) || span_match(last, "++ #i ;", &match) ||
+          span_match(last, "#i += 1 ;", &match)) &&
+         token_equal(match_get(&match, "i").begin, loop->counter) &&
+         !span_find_any(loop->bound, "&& ||") && !span_is_empty(loop->body);
+}
+
 const Token *code_search(const Code *code, Span span,
                          bool (*visit)(const Token *token, const void *data), const void *data) {
   g_autoptr(GHashTable) seen = g_hash_table_new(token_hash, token_hash_equal);
@@ -216,12 +232,16 @@ const Variable *code_split_index(const Code *code, const Function *kernel, Span 
   return found;
 }
 
+bool code_is_compound(const Code *code, const Variable *variable) {
+  return code_struct(code, variable->type.end - 1) ||
+         g_regex_match_simple("^[a-z]+[234]$", variable_type_text(variable), 0, 0);
+}
+
 bool code_takes_fields(const Code *code, const Function *kernel, const char *name) {
   if (!kernel || !name) return false;
   const Variable *variable = code_variable_in(code, function_body(kernel), name);
   return variable && (variable->is_pointer || !span_is_empty(variable->extents)) &&
-         (code_struct(code, variable->type.end - 1) ||
-          g_regex_match_simple("^[a-z]+[234]$", variable_type_text(variable), 0, 0));
+         code_is_compound(code, variable);
 }
 
 Span code_statement_at(const Code *code, Place place) {
@@ -282,6 +302,10 @@ const Variable *code_local_array_at(const Code *code, Place place) {
   EACH_TOKEN(token, line) {
     const Variable *array = code_array_behind(code, token);
     if (variable_is_thread_array(array) && (!found || is_assigned(token))) found = array;
+  }
+  EACH_TOKEN(token, line) {
+    const Variable *field = token_is(token + 1, "[") ? code_field(code, token) : NULL;
+    if (!found && field && !span_is_empty(field->extents)) found = field;
   }
   return found;
 }
@@ -350,9 +374,11 @@ bool code_is_double_constant(const Code *code, const Token *token) {
   const Variable *variable = code_variable(code, token);
   if (variable)
     return span_find(variable->type, "double") &&
-           span_find_any(variable->type, "const constexpr") && variable->token != token &&
-           variable->parameter < 0 && span_is_empty(variable->extents) && !variable->is_pointer &&
-           value_of(code, variable->initializer).kind == VALUE_REAL;
+           span_find_any(variable->type, "const constexpr __constant__") &&
+           variable->token != token && variable->parameter < 0 &&
+           span_is_empty(variable->extents) && !variable->is_pointer &&
+           (span_is_empty(variable->scope) ||
+            value_of(code, variable->initializer).kind == VALUE_REAL);
   EACH(const Macro, macro, code_macros_named(code, token))
   return code_search(code, macro->body, is_double_literal, NULL);
   return is_double_literal(token, NULL) ||
@@ -410,4 +436,14 @@ const char *text_expanded(const Code *code, Span span,
     g_string_append(result, text ? text : word_of(token));
   }
   return g_intern_string(result->str);
+}
+
+bool code_is_smooth(const Code *code, Span expression) {
+  EACH_TOKEN(token, expression) {
+    const Variable *variable = code_variable(code, token);
+    if (variable_is_local(variable) && variable->initializer.end <= token &&
+        !code_is_smooth(code, variable->initializer))
+      return false;
+  }
+  return !code_reaches(code, expression, "? [ min max if == != <= >=");
 }

@@ -20,6 +20,8 @@ typedef struct {
 } CountedLoop;
 
 bool counted_loop_read(Span statement, CountedLoop *loop);
+// `while (i < bound) { body i++; }`. `first` is what the counter was declared with.
+bool counted_while_read(const Code *code, Span statement, CountedLoop *loop);
 
 // Calls `visit` on each token of the span and of the macros and functions that it uses, each once,
 // until it returns true. Returns that token, or NULL.
@@ -57,6 +59,8 @@ bool code_is_grid_stride(const Code *code, Span expression);
 const Variable *code_split_index(const Code *code, const Function *kernel, Span line,
                                  const Binding *arguments, Span *divisor);
 
+// Whether the variable, or each of its elements, is a struct or a vector such as float2.
+bool code_is_compound(const Code *code, const Variable *variable);
 // Whether the kernel takes fields from the elements of this pointer or array.
 bool code_takes_fields(const Code *code, const Function *kernel, const char *name);
 // Whether the line updates memory from its old value, inside a loop.
@@ -64,7 +68,7 @@ bool code_updates_in_loop(const Code *code, Place place);
 bool variable_is_thread_array(const Variable *variable);
 // The array that a name stands for, or that a pointer or parameter was given. Otherwise NULL.
 const Variable *code_array_behind(const Code *code, const Token *name);
-// The thread's own array that the line uses, or NULL.
+// The thread's own array that the line uses, or else a struct's. Otherwise NULL.
 const Variable *code_local_array_at(const Code *code, Place place);
 // The place of the nearest `if` or `switch` around a line, or else that line.
 Place code_branch_above(const Code *code, Place place);
@@ -87,3 +91,6 @@ Span code_accidental_double_at(const Code *code, Place place);
 const char *text_expanded(const Code *code, Span span,
                           const char *(*rename)(const Token *token, const void *data),
                           const void *data);
+
+// Whether the expression has no load and no choice in it, so that a few values show all of it.
+bool code_is_smooth(const Code *code, Span expression);

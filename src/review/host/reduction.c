@@ -248,3 +248,20 @@ bool reduction_reads_result(const Code *code, const Reduction *reduction, const 
   }
   return true;
 }
+
+const char *reduction_kind(Span scope, const Token *token, unsigned *mentions) {
+  Span statement = statement_at(token), around = statement_around(scope, statement);
+  Match match;
+  *mentions = 2;
+  if (span_match(around, "if ( $value >|< #a ) #a = $value ;", &match))
+    return token_is(match_get(&match, "value").end, ">") ? "max" : "min";
+  if (span_match(statement, "#a = fmaxf|fmax|max|fminf|fmin|min ( #a , $value ) ;", NULL) ||
+      span_match(statement, "#a = fmaxf|fmax|max|fminf|fmin|min ( $value , #a ) ;", NULL))
+    return word_of(token + 2);
+  if (span_match(statement, "#a = fmaf|fma ( $x , $y , #a ) ;", NULL) ||
+      (span_match(statement, "#a = #a + $value ;", NULL) &&
+       !span_find_any(statement, "? < > << >> & |")))
+    return "+";
+  *mentions = 1;
+  return token_in(token + 1, "+= -= ++") && token_in(token - 1, "; { } )") ? "+" : NULL;
+}

@@ -44,3 +44,7 @@ const Variable *reduction_array(const Code *code, const Token *token);
 Span reduction_subscript(const Token *name);
 // Whether the statement only declares an index.
 bool reduction_declares_index(const Code *code, Span statement);
+
+// How the update of a variable at `token` combines: "+", or the name of a function. NULL if it is
+// no reduction. *mentions gets how often such an update names the variable.
+const char *reduction_kind(Span scope, const Token *token, unsigned *mentions);

@@ -21,7 +21,9 @@ bool statement_declares_values(const Code *code, Span statement) {
 
 static const HostLaunch *launch_at(const GPtrArray *launches, Span statement) {
   EACH(const HostLaunch, launch, launches)
-  if (launch->call.begin == statement.begin && launch->call.end + 1 == statement.end) return launch;
+  if (!launch->macro && launch->call.begin == statement.begin &&
+      launch->call.end + 1 == statement.end)
+    return launch;
   return NULL;
 }
 

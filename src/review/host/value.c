@@ -498,3 +498,7 @@ Value value_with(const Code *code, Span expression, const Binding *bindings) {
 }
 
 Value value_of(const Code *code, Span expression) { return value_with(code, expression, NULL); }
+
+Value value_in_macro(const Code *code, const Macro *macro, const Token *use, Span expression) {
+  return read_span(&(Search){code, NULL, 0, 0}, &(Frame){.macro = macro, .name = use}, expression);
+}

@@ -38,6 +38,9 @@ Value value_of(const Code *code, Span expression);
 // `bindings` ends with a NULL name. A kernel's parameters are unknown unless bound.
 Value value_with(const Code *code, Span expression, const Binding *bindings);
 
+// For a part of a macro's body, at one of its uses.
+Value value_in_macro(const Code *code, const Macro *macro, const Token *use, Span expression);
+
 Value value_integer(int64_t number);
 Value value_dimensions(int64_t x, int64_t y, int64_t z);
 static inline bool value_is(Value value, int64_t number) {

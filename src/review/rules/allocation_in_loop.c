@@ -2,8 +2,8 @@
 // launches, and freeing also waits for the GPU.
 //
 //   for (...) { cudaMalloc(&t, bytes); kernel<<<g, b>>>(t); cudaFree(t); }
+#include "review/fixes/fixes.h"
 #include "review/host/query.h"
-#include "review/rule.h"
 
 #define ALLOCATE                                                                                   \
   "cudaMalloc cudaMallocManaged cudaMallocHost cudaHostAlloc hipMalloc hipMallocManaged "          \
@@ -20,6 +20,7 @@ static void check_loop(Analysis *analysis, Span loop, LoopLoad load) {
                       (load.cycles + ALLOCATION_CYCLES) / load.cycles);
   if (load.trips == ASSUMED_TRIPS) fault = fault_at_most(fault, IMPACT_MEDIUM);
   if (!load.is_known) fault = fault_at_most(fault, load.launches > 2 ? IMPACT_LOW : IMPACT_MEDIUM);
+  fault.statement = loop.begin;
   fault.place = code_place(analysis->code, call->in_directive ? loop.begin : call);
   analysis_add(analysis, fault,
                "device memory is allocated and freed in every iteration of the loop at line %u",
@@ -31,4 +32,4 @@ static void check(Analysis *analysis) { analysis_each_launching_loop(analysis, c
 const Rule rule_allocation_in_loop = {
     "allocation-in-loop",
     "Allocate once before the loop, or use the stream-ordered allocator (cudaMallocAsync).",
-    .check_host = check};
+    .check_host = check, .sketch = sketch_pooled_memory};

@@ -2,6 +2,7 @@
 //
 //   atomicAdd(total, x[i]);      one for each thread, where one for each block would do
 #include "review/fixes/fixes.h"
+#include "review/host/query.h"
 
 static double contention(const Site *site) {
   if (site->kind != SITE_ATOMIC) return 0;
@@ -13,6 +14,20 @@ static double contention(const Site *site) {
                ? site->lanes
                : 0;
   return site->lanes >= (site->blocks_share ? 2 : 16) * site->targets ? site->lanes : 0;
+}
+
+// `list[atomicAdd(count, 1)] = x` and `if (v > *top) atomicMax(top, v)` are made to be rare.
+static bool is_meant_to_be_rare(const Code *code, const Site *site) {
+  Span line = code_line(code, site->place),
+       branch = code_line(code, code_branch_above(code, site->place));
+  EACH_TOKEN(token, line) {
+    if (!token_in(token, "atomicAdd atomicInc atomicMax atomicMin")) continue;
+    const Token *test = span_find(branch, "if");
+    return !token_in(token - 1, "; { } ) else") ||
+           (test && site->buffer && site->buffer->name &&
+            span_count_name(token_inside(test + 1), site->buffer->name));
+  }
+  return false;
 }
 
 static void check(Analysis *analysis, const Kernel *kernel) {
@@ -30,7 +45,9 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   }
   Fault fault = fault_in_kernel(&rule_contended_atomic, kernel, worst, &fixed);
   // How often a guarded atomic runs is up to the data, and one for each warp is a fair design.
-  if (worst->is_guessed) fault = fault_at_most(fault, IMPACT_MEDIUM);
+  if (worst->is_guessed)
+    fault = fault_at_most(fault,
+                          is_meant_to_be_rare(analysis->code, worst) ? IMPACT_LOW : IMPACT_MEDIUM);
   if (worst->lanes < 2 * worst->requests) fault = fault_at_most(fault, IMPACT_LOW);
   analysis_add(analysis, fault,
                "each block makes %s%.0f atomic updates of %.0f address%s in %s%s, and those on one "

@@ -2,7 +2,7 @@
 // word in each lane.
 //
 //   for (k = 0; k < n; k++) sum += a[row * n + k] * b[k * n + column];
-#include "review/rule.h"
+#include "review/fixes/fixes.h"
 
 #include <math.h>
 
@@ -80,4 +80,4 @@ const Rule rule_data_reuse = {
     "data-reuse",
     "Load what a block shares into __shared__ tiles once. Keep __constant__ for tables that all "
     "lanes read at the same index.",
-    .check_kernel = check};
+    .check_kernel = check, .sketch = sketch_read_only};

@@ -1,6 +1,6 @@
 // Registers or shared memory (VGPRs or LDS on AMD) leave too few warps to hide latency, or do not
 // let the kernel start at all.
-#include "review/rule.h"
+#include "review/fixes/fixes.h"
 
 static void check(Analysis *analysis, const Kernel *kernel) {
   const Occupancy *occupancy = &kernel->occupancy;
@@ -31,5 +31,6 @@ static void check(Analysis *analysis, const Kernel *kernel) {
 
 const Rule rule_low_occupancy = {
     "low-occupancy",
-    "Use smaller tiles or fewer stages, or cap the registers with __launch_bounds__.",
-    .check_kernel = check};
+    "Use less shared memory, or cap the registers with __launch_bounds__. A kernel that keeps "
+    "tiles in registers is often right as it is: measure first.",
+    .check_kernel = check, .sketch = sketch_launch_bounds};

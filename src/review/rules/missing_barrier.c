@@ -1,7 +1,7 @@
 // Two warps use the same word of shared memory, one of them writing, with no barrier between.
 //
 //   tile[t] = ...; __syncthreads(); ... = tile[k];      and round the loop to the store again
-#include "review/rule.h"
+#include "review/fixes/fixes.h"
 
 static void check(Analysis *analysis, const Kernel *kernel) {
   EACH_SITE(site, kernel) {
@@ -23,4 +23,4 @@ static void check(Analysis *analysis, const Kernel *kernel) {
 
 const Rule rule_missing_barrier = {
     "missing-barrier", "Put __syncthreads() between the two, where every thread reaches it.",
-    .check_kernel = check};
+    .check_kernel = check, .sketch = sketch_add_barrier};

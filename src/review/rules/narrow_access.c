@@ -17,7 +17,11 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   g_autofree char *others = NULL;
   const Site *worst = kernel_leading_site(kernel, narrowness, &others);
   Resource limit = demand_limit(&kernel->demand);
-  if (!worst || kernel_requests(kernel, SITE_BARRIER) > 0 || limit == RESOURCE_DRAM) return;
+  if (!worst || limit == RESOURCE_DRAM) return;
+  // With a barrier for every few accesses, the kernel works on tiles and does not stream.
+  double barriers = kernel_requests(kernel, SITE_BARRIER), accesses = 0;
+  EACH_SITE(site, kernel) accesses += narrowness(site) ? site->requests : 0;
+  if (barriers > 0 && (worst->width == 4 || accesses < 8 * barriers)) return;
   double factor = (double)WIDEST / worst->width, reread = 0;
   Demand fixed = kernel->demand;
   EACH_SITE(site, kernel) {

@@ -1,6 +1,6 @@
 // A barrier that orders nothing: no memory was touched since the last one, or no thread reads what
 // another wrote.
-#include "review/rule.h"
+#include "review/fixes/fixes.h"
 
 static bool touches_global_after_store(const Kernel *kernel) {
   EACH(const Buffer, buffer, kernel->sample->buffers)
@@ -42,4 +42,5 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   }
 }
 
-const Rule rule_needless_barrier = {"needless-barrier", "Remove it.", .check_kernel = check};
+const Rule rule_needless_barrier = {"needless-barrier", "Remove it.", .check_kernel = check,
+                                    .sketch = sketch_remove_barrier};

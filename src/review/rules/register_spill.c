@@ -1,5 +1,5 @@
 // The kernel needs more registers than it may have, and the compiler keeps the rest in memory.
-#include "review/rule.h"
+#include "review/fixes/fixes.h"
 
 // Compilers do not say how often the spill code runs, so the impact goes by its size.
 enum { MEDIUM_SPILL_BYTES = 128 };
@@ -18,4 +18,4 @@ static void check(Analysis *analysis, const Kernel *kernel) {
 const Rule rule_register_spill = {
     "register-spill",
     "Set __launch_bounds__ to the real block size, unroll less, or keep fewer values live.",
-    .check_kernel = check};
+    .check_kernel = check, .sketch = sketch_launch_bounds};

@@ -3,8 +3,8 @@
 //
 //   for (c ...) { cudaMemcpy(d, in + c * n, ...); kernel<<<g, b>>>(d); cudaMemcpy(out + c * n,
 //   ...); }
+#include "review/fixes/fixes.h"
 #include "review/host/query.h"
-#include "review/rule.h"
 
 enum { SMALLEST_CHUNK = 1 << 18 };
 
@@ -37,6 +37,7 @@ static void check_loop(Analysis *analysis, Span loop, LoopLoad load) {
   if (!first || load.trips < 3) return;
   Fault fault =
       fault_with_gain(&rule_serial_copies, load.cycles * load.trips, directions == 3 ? 1.7 : 1.2);
+  fault.statement = loop.begin;
   fault.place = code_place(analysis->code, first);
   analysis_add(analysis, fault,
                "each chunk's copy blocks until it is done, so copies and kernels never overlap");
@@ -47,4 +48,4 @@ static void check(Analysis *analysis) { analysis_each_launching_loop(analysis, c
 const Rule rule_serial_copies = {
     "serial-copies",
     "Pin the host memory, and send the chunks down two or three streams with cudaMemcpyAsync.",
-    .check_host = check};
+    .check_host = check, .sketch = sketch_streams};

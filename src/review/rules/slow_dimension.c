@@ -10,6 +10,6 @@ static void check(Analysis *analysis, const Kernel *kernel) {
                 "because threadIdx.x walks the array's slow dimension");
 }
 
-const Rule rule_slow_dimension = {"slow-dimension",
-                                  "Let threadIdx.x give the index that is contiguous in memory.",
-                                  .check_kernel = check, .fixes = {fix_swap_axes, fix_turn_grid}};
+const Rule rule_slow_dimension = {
+    "slow-dimension", "Let threadIdx.x give the index that is contiguous in memory.",
+    .check_kernel = check, .fixes = {fix_swap_axes, fix_turn_grid, fix_turn_flat_index}};

@@ -2,8 +2,9 @@
 //
 //   for (step = 0; step < 10000; step++) relax<<<4, 256>>>(a, b);
 #include "review/fixes/fixes.h"
+#include "review/host/query.h"
 
-enum { MANY_LAUNCHES = 200 };
+enum { MANY_LAUNCHES = 100 };
 
 // The loop's own first launch, or else its first call of a function that makes one.
 static const Token *launching_name(const Analysis *analysis, Span loop, double *repeats) {
@@ -20,11 +21,28 @@ static const Token *launching_name(const Analysis *analysis, Span loop, double *
   return NULL;
 }
 
+// Whether the loop is being captured, or only does what a graph left over.
+static bool is_for_graph(const Code *code, Span loop) {
+  Span body = function_body(code_function_at(code, loop.begin));
+  bool captures = false;
+  EACH_TOKEN(token, ((Span){body.begin, loop.begin})) {
+    if (token_in(token, "cudaStreamBeginCapture hipStreamBeginCapture")) captures = true;
+    if (token_in(token, "cudaStreamEndCapture hipStreamEndCapture")) captures = false;
+  }
+  const Token *block = token_parent(loop.begin);
+  return captures || (block != body.begin &&
+                      span_find_any((Span){block, loop.begin}, "cudaGraphLaunch hipGraphLaunch"));
+}
+
 static void check_loop(Analysis *analysis, Span loop, LoopLoad load) {
   double repeats, overhead = load.launches * LAUNCH_CYCLES;
   if (!load.is_known || load.cycles > 2 * overhead) return;
   const Token *name = launching_name(analysis, loop, &repeats);
-  if (!name || load.launches * repeats < MANY_LAUNCHES) return;
+  // One launch in a loop of unknown length is most often a benchmark's repetition.
+  bool is_counted = load.trips != ASSUMED_TRIPS;
+  if (!name || load.launches * repeats < MANY_LAUNCHES * (is_counted ? 1 : 2) ||
+      is_for_graph(analysis->code, loop))
+    return;
   Fault fault = fault_with_gain(&rule_tiny_launches, load.cycles * repeats,
                                 load.cycles / MAX(load.cycles - overhead, overhead * 0.4));
   // The model is least sure of how long a kernel that fills the GPU takes.

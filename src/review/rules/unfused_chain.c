@@ -21,7 +21,8 @@ static void add_chain(Analysis *analysis, const Chain *chain) {
   fault.place = code_place(analysis->code, first->call ? first->call : first->launch->name);
   analysis_add(analysis, fault,
                "%u element-wise kernels run back to back, up to line %u, and could be fused: they "
-               "make %.0f passes over memory, and one kernel needs %.0f",
+               "make %.0f passes over memory, and one kernel needs %.0f if nothing else reads what "
+               "lies between",
                chain->count, last->statement.begin->line, chain->passes, left);
 }
 

@@ -140,6 +140,22 @@ static void judge_logic(const Instruction *instruction, Register *result,
          sizeof result->gaps);
 }
 
+static void unpack(Executor *executor, const Instruction *instruction, const Threads *threads) {
+  const Register *source = register_at(executor, instruction->sources[0]);
+  for (unsigned half = 0; half < 2; half++) {
+    Register *result = register_at(executor, instruction->results[half]);
+    if (!source->is_divergent) {
+      set_uniform(executor, result, threads, (uint32_t)(source->scalar >> 32 * half));
+    } else {
+      uint64_t *lanes = spread(executor, result);
+      EACH_WARP(warp, executor, threads)
+      EACH_THREAD(thread, warp, threads)
+      lanes[thread] = (uint32_t)(source->lanes[thread] >> 32 * half);
+    }
+    set_doubt(executor, result, threads, source->doubt);
+  }
+}
+
 static void run_arithmetic(Executor *executor, const Instruction *instruction,
                            const Threads *threads) {
   Register *sources[MAX_SOURCES], *result = register_at(executor, instruction->results[0]);
@@ -151,6 +167,11 @@ static void run_arithmetic(Executor *executor, const Instruction *instruction,
     values[i] = sources[i]->scalar;
     doubt |= sources[i]->doubt;
     is_divergent |= sources[i]->is_divergent;
+  }
+  if (instruction->op == OP_MOV && instruction->result_count == 2 &&
+      instruction->type->bits == 64) {
+    unpack(executor, instruction, threads);
+    return;
   }
   if (instruction->result_count != 1) {
     give_stand_ins(executor, instruction, threads, is_divergent ? DOUBT_VARYING : doubt);
@@ -210,15 +231,19 @@ static uint32_t true_lanes(const Register *predicate, unsigned warp) {
 
 static void run_vote(Executor *executor, const Instruction *instruction, const Threads *threads) {
   give_stand_ins(executor, instruction, threads, 0);
-  if (instruction->type->kind == 'p' || instruction->result_count == 0) return;
+  if (instruction->result_count == 0) return;
   const Register *predicate = register_at(executor, instruction->sources[0]);
   Register *result = register_at(executor, instruction->results[0]);
   bool all_vote = !instruction->sources[0] || predicate->doubt & DOUBT_DATA;
+  bool asks_all = ptx_has_modifier(instruction->statement, "all");
+  if (instruction->type->kind == 'p' && (all_vote || !asks_all)) return;
   uint64_t *lanes = spread(executor, result);
   EACH_WARP(warp, executor, threads) {
     uint32_t ballot = threads->warps[warp] & (all_vote ? UINT32_MAX : true_lanes(predicate, warp));
-    EACH_THREAD(thread, warp, threads) lanes[thread] = ballot;
+    EACH_THREAD(thread, warp, threads)
+    lanes[thread] = asks_all ? ballot == threads->warps[warp] : ballot;
   }
+  if (asks_all || !instruction->sources[0]) result->doubt = predicate->doubt;
 }
 
 // Memory

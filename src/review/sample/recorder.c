@@ -128,13 +128,14 @@ bool recorder_begin_block(Recorder *recorder, unsigned *next, unsigned block[3])
   for (; nth >= RECORDER_SPREAD_BLOCKS; nth++) {
     axis = nth - RECORDER_SPREAD_BLOCKS;
     if (axis > 2) return false;
-    if (axis ? shape->block[axis] == 1 && shape->grid[axis] > 1 : !shape->grid_is_assumed) break;
+    if (axis ? shape->block[axis] == 1 && shape_rows(shape, axis) > 1 : !shape->grid_is_assumed)
+      break;
   }
   *next = nth + 1;
   bool is_counted = nth < RECORDER_SPREAD_BLOCKS;
   spread_block(shape, is_counted ? nth : 0, block);
   for (int i = 0; i < 3 && !is_counted && !axis; i++) block[i] = shape->grid[i] - 1;
-  if (axis) block[axis]++;
+  if (axis) block[shape_is_flat(shape) ? 0 : axis]++;
   recorder->step_axis = axis;
   recorder->scale = is_counted;
   recorder->counted_blocks += is_counted;

@@ -37,6 +37,16 @@ static inline double shape_blocks(const Shape *shape) {
   return (double)shape->grid[0] * shape->grid[1] * shape->grid[2];
 }
 
+static inline bool shape_is_flat(const Shape *shape) {
+  return shape_blocks(shape) == shape->grid[0] && shape_threads(shape) == shape->block[0];
+}
+
+// The threads along y or z. In a flat launch, the blocks count as rows along y.
+static inline double shape_rows(const Shape *shape, unsigned axis) {
+  return axis == 1 && shape_is_flat(shape) ? shape->grid[0]
+                                           : (double)shape->grid[axis] * shape->block[axis];
+}
+
 typedef enum { IN_NONE, IN_GLOBAL, IN_SHARED, IN_LOCAL, IN_CONSTANT } Space;
 
 // What a pointer argument points to, or a variable.
