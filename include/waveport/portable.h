@@ -27,6 +27,15 @@
 #endif
 #endif
 
+// Follows a branch that writes shared memory which other lanes read with no barrier between. It
+// keeps the compiler from moving their reads ahead of the write.
+#if WAVEPORT_HIP && defined(__HIP_DEVICE_COMPILE__)
+#define WAVEPORT_IN_STEP                                                                           \
+  __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront"), __builtin_amdgcn_wave_barrier();
+#else
+#define WAVEPORT_IN_STEP
+#endif
+
 // Follows a file's own device variable that the host copies to or from. With -fgpu-rdc, clang must
 // see such a use before any kernel's.
 #if WAVEPORT_HIP && defined(__CLANG_RDC__)

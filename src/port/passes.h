@@ -40,6 +40,7 @@ void names_use_pasted(PortUnit *unit, const Token *at, const NameRow *row);
 void pass_names(PortUnit *unit);
 void pass_pasting(PortUnit *unit);
 void pass_launches(PortUnit *unit);
+void pass_lockstep(PortUnit *unit);
 void pass_dialect(PortUnit *unit);
 void pass_guards(PortUnit *unit);
 void pass_includes(PortUnit *unit); // Last, as the others say what must be included.

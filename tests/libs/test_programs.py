@@ -62,7 +62,7 @@ class ProgramTest(unittest.TestCase):
         self.check("locks")
 
     def test_rarer_locks(self):
-        self.assertEqual(self.output("more_locks").stdout, "160\n" * 9)
+        self.assertEqual(self.output("more_locks").stdout, "160\n" * 10)
 
     def test_warps_that_wait_for_each_other(self):
         self.check("warp_roles")

@@ -167,6 +167,7 @@ static void add_source(Expander *expander, const PortUnit *unit, const Source *s
     if (token_starts_with(token, "WAVEPORT_")) {
       if (token_is(token, "WAVEPORT_TODO")) token = token_skip(token + 1) - 1;
       if (token_in(token, ") WAVEPORT_ONE_LANE_AT_A_TIME WAVEPORT_ALL_LANES WAVEPORT_KERNEL_START "
+                          "WAVEPORT_IN_STEP "
                           "WAVEPORT_SPREAD"))
         continue;
     }
