@@ -111,7 +111,24 @@ static void expose_symbols(PortUnit *unit) {
   }
 }
 
+// A program that opens CUDA's libraries by name compiles, and then finds no GPU.
+static void check_library_names(PortUnit *unit) {
+  for (const Token *name = unit->source->tokens.begin; name < unit->source->tokens.end; name++) {
+    if (name->kind != TOKEN_STRING || !token_starts_with(name, "\"lib")) continue;
+    Token library = {.text = name->text + strlen("\"lib"),
+                     .length = strcspn(name->text + strlen("\"lib"), ".\"\n")};
+    if (token_in(&library,
+                 "cuda cudart nvrtc cublas cublasLt cufft curand cusparse cusolver nccl") &&
+        g_str_has_prefix(library.text + library.length, ".so") && port_is_live(unit, name))
+      port_report(unit, name, SEVERITY_ERROR, "loads-cuda",
+                  "the program names NVIDIA's lib%.*s.so, to load it as it runs",
+                  (int)library.length, library.text)
+          ->fix = g_strdup("Under #if WAVEPORT_HIP, link ROCm's library and call it directly.");
+  }
+}
+
 void pass_dialect(PortUnit *unit) {
+  if (strstr(unit->source->text, ".so")) check_library_names(unit);
   const Source *source = unit->source;
   if (strstr(source->text, DRIVER_RESULT)) port_need_header(unit, "amd/driver.h");
   if (strstr(source->text, "CUresult")) keep_overloads_apart(unit);

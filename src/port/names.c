@@ -88,11 +88,32 @@ static void respell(PortUnit *unit, const Token *name, const NameRow *row) {
     edits_replace(unit->edits, (Span){name, name + 1}, row->target.text);
 }
 
+// Whether a build file beside or above this one has nvcc make modules, which the ported build turns
+// into AMD code objects.
+static bool build_makes_modules(const PortUnit *unit) {
+  static const char *const build_files[] = {"CMakeLists.txt", "Makefile"};
+  const char *path = unit->state->file->entry->path;
+  for (int length = strlen(path); length >= 0; length--) {
+    if (length && path[length - 1] != '/') continue;
+    for (unsigned i = 0; i < G_N_ELEMENTS(build_files); i++) {
+      g_autofree char *name = g_strdup_printf("%.*s%s", length, path, build_files[i]);
+      const TreeFile *build = g_hash_table_lookup(unit->state->tree->by_path, name);
+      g_autofree char *text = build ? file_read(build->shown, FILE_TEXT_LIMIT, NULL, NULL) : NULL;
+      if (text &&
+          g_regex_match_simple("\\s--?(ptx|cubin|fatbin)\\b|_(PTX|CUBIN|FATBIN)_COMPILATION", text,
+                               G_REGEX_RAW, 0))
+        return true;
+    }
+  }
+  return false;
+}
+
 // Advice on a wrapper says what a plain rename would have got wrong. On a name that is only
 // renamed, it says what does differ.
 static void explain(PortUnit *unit, const Token *at, const NameRow *row, Usage *usage) {
   if (usage->explained || !row->advice) return;
   usage->explained = true;
+  if (token_starts_with(&row->cuda, "cuModuleLoad") && build_makes_modules(unit)) return;
   if (row->kind == NAME_API || row->kind == NAME_SAME)
     port_report(unit, at, SEVERITY_WARNING, "differs", "%s: %s", row->cuda.text, row->advice);
   else if (unit->state->tree->options->mode == PORT_AUDIT)

@@ -121,6 +121,14 @@ class Rewrite(FolderTest):
         mapping = "#ifdef ON_AMD\n#define cudaFree hipFree\n#endif\n"
         self.assertIn(mapping + "auto f = hipFree;", self.port(mapping + "auto f = cudaFree;"))
 
+    def test_what_is_loaded_at_run_time(self):
+        text = 'void f() { dlopen("libcuda.so.1", 0);\ncuModuleLoad(0, "k.ptx"); }\n'
+        self.port(text, status=1)
+        self.assertEqual(self.findings("error", "warning"), [("loads-cuda", 1), ("differs", 2)])
+        self.write("in/Makefile", "k.ptx: k.cu\n\tnvcc -ptx $<\n")
+        self.port(text, status=1)
+        self.assertEqual(self.findings("error", "warning"), [("loads-cuda", 1)])
+
     def test_device_side_launches_are_refused(self):
         self.port("__global__ void a() {}\n__global__ void b() { a<<<1, 1>>>(); }\n", status=1)
         self.assertEqual(self.findings("error"), [("dynamic-parallelism", 2)])
