@@ -34,6 +34,9 @@ static const char *const library_folders[] = {
 };
 
 bool codeobj_is_library_file(const char *file) {
+  // A port's shims in subfolders reach the support headers as waveport/cub/../amd/.
+  const char *support = strstr(file, "/waveport/");
+  if (support && strstr(support, "/../amd/")) return true;
   for (size_t i = 0; i < sizeof library_folders / sizeof *library_folders; i++)
     if (strstr(file, library_folders[i])) return true;
   return false;

@@ -102,3 +102,9 @@ class Checkers(unittest.TestCase):
             racy.read_text().replace("part[tid + s];", "part[tid + s]; __syncthreads();")
         )
         self.assertEqual(report("verify", "--check", "all", fixed)["findings"], [])
+
+    def test_libraries_are_trusted_and_their_faults_are_the_callers(self):
+        source = FIXTURES / "collectives.cu"
+        found = report("verify", "--check", "all", source, status=1)["findings"]
+        errors = [(f["rule"], f["file"], f["line"]) for f in found if f["severity"] == "error"]
+        self.assertEqual(errors, [("out-of-bounds", str(source), 20)])

@@ -99,14 +99,20 @@ static bool mentions(const char *text, const char *const *words) {
 
 static void read_source(const KernelSites *sites, const ObservedWave *wave,
                         const IsaInstruction *instruction, Site *site) {
-  static const char *const wave_libraries[] = {
-      "/rocprim/", "/hipcub/", "/ck/", "/ck_tile/", "/rocwmma/", "/hip/amd_detail/amd_hip_coop",
-      NULL};
+  static const char *const wave_libraries[] = {"/rocprim/",
+                                               "/hipcub/",
+                                               "/ck/",
+                                               "/ck_tile/",
+                                               "/rocwmma/",
+                                               "amd/group_tiles.h",
+                                               "/hip/amd_detail/amd_hip_coop",
+                                               NULL};
   static const char *const synchronising[] = {"atomic", "barrier.h", "cuda_sync.h", NULL};
   CodeobjPlace places[INLINE_DEPTH];
   size_t count = module_places(sites->image, wave->pc, places, INLINE_DEPTH);
-  site->in_lockstep = !count || instruction->segment == ISA_SMEM;
-  for (size_t i = 0; i < count; i++) site->in_lockstep |= mentions(places[i].file, wave_libraries);
+
+  for (size_t i = 0; i < count; i++) site->in_library |= mentions(places[i].file, wave_libraries);
+  site->in_lockstep = site->in_library || !count || instruction->segment == ISA_SMEM;
   if (count && instruction->segment != ISA_SMEM && codeobj_is_library_file(places[0].file))
     site->synchronises |= mentions(strrchr(places[0].file, '/'), synchronising);
 

@@ -36,6 +36,7 @@ typedef struct {
   CodeobjPlace place; // The user's line. Its file is NULL when that is not known.
   bool synchronises;  // An atomic, or an access that the source made atomic or volatile.
   bool may_be_stale;  // The load that opens a compare-and-swap loop, which then checks it.
+  bool in_library;    // One that is written for whole waves.
   bool in_lockstep;   // It may count on a wave's 64 lanes moving together.
   _Atomic(const CodeobjSymbol *) variable; // The last that it reached.
   VgpuCounts counts;

@@ -272,7 +272,8 @@ static void access_lds(const Touch *event, unsigned word) {
   Taints *taints = event->group->taints;
   const ObservedAccess *access = event->access;
   uint32_t *lds = taints->lds + word, own = LDS_TAINTED + event->site->id;
-  bool checks = event->group->watch->checks & VGPU_CHECK_INIT;
+  // Libraries read past the end of their own shared storage, and discard the value by arithmetic.
+  bool checks = event->group->watch->checks & VGPU_CHECK_INIT && !event->site->in_library;
   if (access->form == ISA_STORE || !strncmp(event->instruction->opcode->operation, "swap", 4)) {
     Taint data = access->data.file == ISA_VGPR
                      ? taints->waves[event->wave->index].vgpr[access->data.index + word]
