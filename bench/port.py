@@ -46,7 +46,8 @@ def compare(name: str, tree: Path, hipify: Path) -> None:
         audit, _ = measure([WAVEPORT, "audit", tree], os.sync, 5)
         peer, _ = measure([hipify, "-quiet-warnings", "-inplace", *sources], os.sync, 1)
     print(
-        f"{name:24} {lines:8} {port:8.3f} {memory:6.0f} {audit:8.3f} {peer:9.2f} {peer / port:6.0f}",
+        f"{name:24} {lines:8} {port:8.3f} {memory:6.0f} {audit:8.3f}",
+        f"{peer:9.2f} {peer / port:6.0f}",
         flush=True,
     )
 

@@ -29,7 +29,14 @@ def build(program: Path) -> None:
     rocm = subprocess.check_output([ROOT / "scripts" / "setup", "rocm"], text=True).strip()
     scalar_host = ["-Xarch_host", "-fno-vectorize", "-Xarch_host", "-fno-slp-vectorize"]
     source = ROOT / "bench" / "vgpu_kernels.hip"
-    argv = [f"{rocm}/bin/hipcc", "-O3", "-gline-tables-only", "--offload-arch=gfx942", *scalar_host, str(source)]
+    argv = [
+        f"{rocm}/bin/hipcc",
+        "-O3",
+        "-gline-tables-only",
+        "--offload-arch=gfx942",
+        *scalar_host,
+        str(source),
+    ]
     subprocess.run([*argv, "-o", program], check=True)
 
 

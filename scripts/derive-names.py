@@ -27,7 +27,8 @@ LIBRARIES = [
     ("cufft", r"cufft|CUFFT_", "cufft.h cufftXt.h"),
     ("curand", r"curand|CURAND_", "curand.h curand_kernel.h curand_mtgp32_host.h"),
     ("cusparse", r"cusparse|CUSPARSE_|(bsr|csr|prune)\w*Info(_t)?$", "cusparse.h"),
-    ("cusolver", r"cusolver(?!_int)|CUSOLVER|\w+jInfo_t$", "cusolverDn.h cusolverSp.h cusolverRf.h"),
+    ("cusolver", r"cusolver(?!_int)|CUSOLVER|\w+jInfo_t$",
+     "cusolverDn.h cusolverSp.h cusolverRf.h"),
     ("nccl", r"nccl[A-Z]|NCCL_", "nccl.h"),
 ]  # fmt: skip
 HIP_HEADERS = """hip/hip_runtime.h hip/hiprtc.h hip/hip_gl_interop.h

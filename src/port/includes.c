@@ -90,7 +90,8 @@ static bool is_included_early(const PortUnit *unit, const char *wanted) {
                       : g_str_has_prefix(name, "thrust/") ? THRUST_SHIM
                                                           : within_support(name);
     if (own && (!wanted || g_str_equal(own, wanted))) return true;
-    if (!own && (*token[2].text == '"' || (strchr(name, '/') && !g_str_has_prefix(name, "sys/"))))
+    if (!own &&
+        (*token[2].text == '"' || (!g_str_has_prefix(name, "sys/") && g_strrstr(name, "/"))))
       return false;
   }
   return false;

@@ -22,8 +22,8 @@ static unsigned word_size(const Token *word) {
       [1] = "char uchar bool int8_t uint8_t __nv_fp8_e4m3 __nv_fp8_e5m2",
       [2] = "short ushort int16_t uint16_t half __half __nv_bfloat16 nv_bfloat16",
       [4] = "int uint unsigned signed float int32_t uint32_t __nv_bfloat162 nv_bfloat162",
-      [8] = "long ulong longlong ulonglong double size_t ptrdiff_t int64_t uint64_t * cuComplex "
-            "cuFloatComplex",
+      [8] = ("long ulong longlong ulonglong double size_t ptrdiff_t int64_t uint64_t * cuComplex "
+             "cuFloatComplex"),
   };
   for (unsigned size = 1; size <= 8; size *= 2)
     if (token_in(word, words[size])) return size;

@@ -82,11 +82,12 @@ static json_t *counts_json(const VgpuCounts *counts, json_t *object) {
 
 static void add_row(Section *table, const char *label, const VgpuCounts *c) {
   report_row(table, "sIIIIIIfIIfIII", label, (json_int_t)c->instructions,
-             (json_int_t)(c->vector + c->cross_lane), (json_int_t)(c->scalar + c->control),
-             (json_int_t)c->memory, (json_int_t)c->lds, (json_int_t)c->matrix,
-             percent(c->active_lanes, c->lane_slots), (json_int_t)c->requests,
-             (json_int_t)c->bytes_moved, percent(c->bytes_used, c->bytes_moved),
-             (json_int_t)c->lds_conflicts, (json_int_t)c->scratch_bytes, (json_int_t)c->flops);
+             (json_int_t)c->vector + (json_int_t)c->cross_lane,
+             (json_int_t)c->scalar + (json_int_t)c->control, (json_int_t)c->memory,
+             (json_int_t)c->lds, (json_int_t)c->matrix, percent(c->active_lanes, c->lane_slots),
+             (json_int_t)c->requests, (json_int_t)c->bytes_moved,
+             percent(c->bytes_used, c->bytes_moved), (json_int_t)c->lds_conflicts,
+             (json_int_t)c->scratch_bytes, (json_int_t)c->flops);
 }
 
 static json_t *add_kernel(const Entry *kernel, Section *overview, Report *report) {

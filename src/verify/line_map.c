@@ -15,7 +15,7 @@ static size_t likeness(const char *a, const char *b) {
 
 // `added` is a row of the diff, and `next` is the original's line after the run that holds it.
 static unsigned likeliest_line(char **added, unsigned next) {
-  char **first_added = added, **end = added;
+  char **first_added = added, **end = added + 1;
   while (strchr("+\\", first_added[-1][0])) first_added--;
   while (*end && **end == '+') end++;
   char **first_removed = first_added;

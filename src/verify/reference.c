@@ -85,9 +85,9 @@ static bool read_recording(Reference *recording, GBytes *file, GError **error) {
   json_t *arguments;
   json_int_t sizes[PARTS];
   if (!end || json_unpack(header, "{ss si ss so si s[III] ss}", "device", &device, "device_count",
-                  &recording->device_count, "sources", &digest, "arguments", &arguments, "status",
-                  &recording->status, "sizes", &sizes[0], &sizes[1], &sizes[2], "checksum",
-                  &checksum) != 0)
+                          &recording->device_count, "sources", &digest, "arguments", &arguments,
+                          "status", &recording->status, "sizes", &sizes[0], &sizes[1], &sizes[2],
+                          "checksum", &checksum) != 0)
     return fail(error, "the recording %s has a damaged header", recording->name);
   size_t start = end + 1 - text;
   g_autofree char *actual =

@@ -48,7 +48,14 @@ class SemanticsTest(FolderTest):
         self.check("memory.hip", "-O2", "-Xarch_host", "-O0")
 
     def test_rocprim_and_hipcub(self):
-        self.check("fixtures/primitives.hip", "-O2", "-gline-tables-only", "-Xarch_host", "-O0", variants=["avx512"])
+        self.check(
+            "fixtures/primitives.hip",
+            "-O2",
+            "-gline-tables-only",
+            "-Xarch_host",
+            "-O0",
+            variants=["avx512"],
+        )
         checked = waveport("run", "--check", "memory,race,init", "--", self.folder / "program")
         self.assertIn(": 0 findings", checked.stderr)
 

@@ -91,7 +91,8 @@ class Rewrite(FolderTest):
     def test_a_kernel_that_would_be_empty_traps(self):
         self.port(
             "__global__ void k(int *p) {\n#if __CUDA_ARCH__ >= 900\n  *p = 1;\n#endif\n}\n"
-            "__global__ void j(int *p) {\n  *p = 0;\n#if __CUDA_ARCH__ >= 900\n  ++*p;\n#endif\n}\n",
+            "__global__ void j(int *p) {\n  *p = 0;\n"
+            "#if __CUDA_ARCH__ >= 900\n  ++*p;\n#endif\n}\n",
             status=1,
         )
         self.assertEqual(self.findings("error"), [("arch-guard", 2)])

@@ -128,8 +128,10 @@ static bool is_only_input(const Touch *event) {
     shadow->launch = watch->first_serial;
   }
   if (shadow->written || watch->sites->writes_late) return false;
-  if (event->access->form == ISA_LOAD)
-    return shadow->reads > INPUT_READS || shadow->reads++ >= INPUT_READS;
+  if (event->access->form == ISA_LOAD) {
+    if (shadow->reads > INPUT_READS) return true;
+    return shadow->reads++ >= INPUT_READS;
+  }
   shadow->written = true;
   if (shadow->reads > INPUT_READS && !atomic_exchange(&watch->sites->writes_late, true))
     notice(NOTICE_NOTE, "race-unchecked", event->site->place.file ? &event->site->place : NULL,

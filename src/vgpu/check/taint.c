@@ -242,7 +242,7 @@ void taint_exchange(Group *group, const ObservedWave *wave, const IsaInstruction
   Taint moved = {0, state->moved.origin}, inactive = {0, site->id};
   uint64_t unwritten = wave->exec & ~exchange->lanes;
   EACH_LANE(lane, exchange->lanes) {
-    int source = exchange->source[lane];
+    int8_t source = exchange->source[lane];
     if (source >= 0 && wave->exec >> source & 1)
       moved.bits |= (state->moved.bits >> source & 1) << lane;
     else if (source >= 0 && group->watch->checks & VGPU_CHECK_SYNC && !site->in_lockstep)
