@@ -241,6 +241,9 @@ Trace *trace_new(Program *program, const Function *function) {
     Event *event = trace_event(trace, i);
     event->phase = phase;
     phase += event->kind == EVENT_BARRIER && !event->guard;
+    if (!event->guard) continue;
+    event->arm_phase = event->guard->barriers;
+    event->guard->barriers += event->kind == EVENT_BARRIER;
   }
   return trace;
 }

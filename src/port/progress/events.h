@@ -26,6 +26,7 @@ struct Guard {
   const Statement *branch;
   const Statement *label; // For a switch.
   bool taken;             // For an if: whether this is its first arm.
+  unsigned barriers;      // Directly under it.
 
   // Worked out when first needed, by guards.c.
   bool evaluated, certain;
@@ -40,10 +41,11 @@ typedef struct {
   const Token *token; // For a loop, its first.
   const Token *start; // For an acquire, where it begins: before the loop, if a ticket is drawn.
   Object object;
-  Span test;       // For a loop, what it polls, with the comparison.
-  Constant value;  // What is written, or the value at which the object can be taken.
-  unsigned phase;  // How many barriers that all threads reach come before it.
-  bool whole_warp; // For a collective, whether its mask names every lane.
+  Span test;          // For a loop, what it polls, with the comparison.
+  Constant value;     // What is written, or the value at which the object can be taken.
+  unsigned phase;     // How many barriers that all threads reach come before it.
+  unsigned arm_phase; // How many come before it under the same guard.
+  bool whole_warp;    // For a collective, whether its mask names every lane.
 } Event;
 
 typedef struct {

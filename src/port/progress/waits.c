@@ -67,7 +67,8 @@ static Variation dependence(const Event *event, const Event *other) {
   default:
     // A write on the far side of a barrier sets the flag up or resets it.
     if (other->kind != EVENT_WRITE || !event_same_object(event, other) ||
-        event->phase != other->phase)
+        event->phase != other->phase ||
+        (event->guard == other->guard && event->arm_phase != other->arm_phase))
       return VARIES_NOT;
     return distance_to_writer(event, other);
   }
