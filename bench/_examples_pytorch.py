@@ -3,6 +3,7 @@ as in examples/common/example.cuh. bench/examples.py puts these rows in its tabl
 """
 
 import statistics
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -102,10 +103,12 @@ PROBLEMS: dict[str, Callable[..., Versions]] = {
 }
 
 
-def microseconds(call: Callable[[], Tensor], single_calls: bool) -> float:
+def microseconds(call: Callable[[], Tensor], single_calls: bool, rests: bool) -> float:
     start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
 
     def turn(calls: int) -> float:
+        if rests:
+            time.sleep(0.01)
         if not single_calls:
             call()
         start.record()
@@ -126,5 +129,6 @@ def measure(name: str, size: str) -> Iterator[tuple[str, float, float]]:
     extents = [int(extent) for extent in size.split("x")]
     for version, call, exact in PROBLEMS[name](*extents):
         error = float((call().double() - exact).abs().max() / exact.abs().max())
-        yield version, error, microseconds(call, name == "reduction" and extents[0] <= 2**22)
+        single_calls = name == "reduction" and extents[0] <= 2**22
+        yield version, error, microseconds(call, single_calls, rests=name == "hgemm")
     torch.cuda.empty_cache()

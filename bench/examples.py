@@ -70,7 +70,7 @@ def build(folder: Path, names: list[str], hopper: bool) -> list[str]:
     shutil.copytree(ROOT / "examples", folder, dirs_exist_ok=True)
 
     def make(name: str) -> bool:
-        argv = ["make", "-sj3", "-C", str(folder / name), f"HOPPER={int(hopper)}"]
+        argv = ["make", "-sj4", "-C", str(folder / name), f"HOPPER={int(hopper)}"]
         return subprocess.run(argv, stdout=sys.stderr).returncode == 0
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:

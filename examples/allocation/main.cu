@@ -14,23 +14,34 @@ __global__ void serve(const float *input, float *workspace, float *totals, int n
   if (i < n) totals[i] += workspace[end - 1 - threadIdx.x];
 }
 
+struct Work {
+  const float *input;
+  float *totals;
+  int n, bytes, launches;
+  cudaStream_t stream;
+};
+
 // Each call goes to the driver, and cudaFree also waits for the GPU.
-void serve_plain(const float *input, float *totals, int n, size_t bytes, cudaStream_t stream) {
+void serve_plain(const Work &work) {
   for (int request = 0; request < REQUESTS; request++) {
     float *workspace;
-    CHECK(cudaMalloc(&workspace, bytes));
-    serve<<<(n + 255) / 256, 256, 0, stream>>>(input, workspace, totals, n);
+    CHECK(cudaMalloc(&workspace, work.bytes));
+    if (request < work.launches)
+      serve<<<(work.n + 255) / 256, 256, 0, work.stream>>>(work.input, workspace, work.totals,
+                                                           work.n);
     CHECK(cudaFree(workspace));
   }
 }
 
 // Both calls take their place in the stream, so the next request reuses the memory with no wait.
-void serve_pooled(const float *input, float *totals, int n, size_t bytes, cudaStream_t stream) {
+void serve_pooled(const Work &work) {
   for (int request = 0; request < REQUESTS; request++) {
     float *workspace;
-    CHECK(cudaMallocAsync(&workspace, bytes, stream));
-    serve<<<(n + 255) / 256, 256, 0, stream>>>(input, workspace, totals, n);
-    CHECK(cudaFreeAsync(workspace, stream));
+    CHECK(cudaMallocAsync(&workspace, work.bytes, work.stream));
+    if (request < work.launches)
+      serve<<<(work.n + 255) / 256, 256, 0, work.stream>>>(work.input, workspace, work.totals,
+                                                           work.n);
+    CHECK(cudaFreeAsync(workspace, work.stream));
   }
 }
 
@@ -43,11 +54,10 @@ void keep_pool_memory() {
 }
 
 struct Exact {
-  const float *input;
-  size_t n;
+  Work work;
   __device__ double operator()(size_t i) const {
-    size_t first = i / 256 * 256, end = first + 256 < n ? first + 256 : n;
-    return double(REQUESTS) * input[end - 1 - i % 256];
+    size_t n = work.n, first = i / 256 * 256, end = first + 256 < n ? first + 256 : n;
+    return double(work.launches) * work.input[end - 1 - i % 256];
   }
 };
 
@@ -62,12 +72,16 @@ int main(int argc, char **argv) {
     DeviceArray<float> input(n), totals(n);
     randomize(input, 1);
 
-    Trial trial{[&] { totals.clear(); },
-                [&] { return relative_error(totals, Exact{input, input.count}); }, 2e-6};
-    trial.stream = stream;
-    example.compare(size, trial,
-                    {{"plain", [&] { serve_plain(input, totals, n, bytes, stream); }},
-                     {"pooled", [&] { serve_pooled(input, totals, n, bytes, stream); }}});
+    // With +bare only the first request has a kernel, which leaves the cost of the two calls.
+    for (std::string suffix : {"", "+bare"}) {
+      Work work{input, totals, n, bytes, suffix.empty() ? REQUESTS : 1, stream};
+      Trial trial{[&] { totals.clear(); }, [&] { return relative_error(totals, Exact{work}); },
+                  2e-6};
+      trial.stream = stream;
+      example.compare(size, trial,
+                      {{"plain" + suffix, [&] { serve_plain(work); }},
+                       {"pooled" + suffix, [&] { serve_pooled(work); }}});
+    }
   }
   CHECK(cudaStreamDestroy(stream));
   return example.status();

@@ -9,12 +9,15 @@
 #include <cuda_runtime.h>
 
 #include <algorithm>
+#include <chrono>
 #include <climits>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <functional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #define CHECK(call) require_success(call, #call, __FILE__, __LINE__)
@@ -148,6 +151,7 @@ struct Trial {
   std::function<double()> peer_error = nullptr; // From a library's result. It is only reported.
   bool single_calls = false;                    // Times each call alone, and not a queue of them.
   bool consumes_input = false;
+  bool rests = false; // Between turns, for work that would reach the GPU's power limit.
   cudaStream_t stream = nullptr;
 };
 
@@ -234,6 +238,7 @@ private:
     bool alone = trial.single_calls || trial.consumes_input;
     auto turn = [&](const Version &version, int calls) {
       if (trial.consumes_input) trial.reset();
+      if (trial.rests) std::this_thread::sleep_for(std::chrono::milliseconds(10));
       if (!alone) version.run(); // Keeps the GPU busy while the host queues the timed calls.
       CHECK(cudaEventRecord(start, trial.stream));
       for (int i = 0; i < calls; i++) version.run();

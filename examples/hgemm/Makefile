@@ -1,11 +1,16 @@
 NAME = hgemm
 LIBS = -lcublas
 ifeq ($(HOPPER),1)
-OBJECTS = hopper_product.o hopper_gelu.o
+OBJECTS = $(foreach width,128 192,product_$(width).o gelu_$(width).o)
 endif
 include ../common/example.mk
 
-# Each of CUTLASS's kernels is slow to compile, so each gets an object of its own.
+# Without NDEBUG, CUTLASS's assertions make ptxas run the wgmma instructions one at a time.
 CUTLASS_DIR ?= $(HOME)/.cache/waveport/cutlass
-hopper_%.o: hopper_%.cu hopper.cuh problem.cuh
-	$(NVCC) -O2 -std=c++17 $(TARGET) -DNDEBUG --expt-relaxed-constexpr -I"$(CUTLASS_DIR)/include" -c $< -o $@
+CUTLASS = -O2 -std=c++17 $(TARGET) -DNDEBUG --expt-relaxed-constexpr -I"$(CUTLASS_DIR)/include"
+
+product_%.o: hopper.cu hopper.cuh problem.cuh
+	$(NVCC) $(CUTLASS) -DTILE_WIDTH=$* -DWITH_GELU=0 -c $< -o $@
+
+gelu_%.o: hopper.cu hopper.cuh problem.cuh
+	$(NVCC) $(CUTLASS) -DTILE_WIDTH=$* -DWITH_GELU=1 -c $< -o $@

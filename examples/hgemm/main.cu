@@ -3,20 +3,19 @@
 #include <cublas_v2.h>
 
 #include "../common/example.cuh"
+#include "hopper.cuh"
 #include "mma.cuh"
 #include "plain.cuh"
 #include "wmma.cuh"
 
 #if defined(HOPPER) && !defined(__HIP_PLATFORM_AMD__)
 #define WITH_CUTLASS
-int hopper_product(const Problem &p, int units);
-int hopper_gelu(const Problem &p, int units);
-using WmmaTiling = Tiling<128, 128, 64, 3>;
-using MmaTiling = Tiling<128, 128, 64, 3>;
+using WmmaTiling = Tiling<128, 256, 64, 3>;
+using MmaTiling = Tiling<128, 256, 64, 4, 64, 64, 1>;
 #else
 // These fit the 64 KiB of shared memory that a block has on AMD.
 using WmmaTiling = Tiling<128, 128, 32, 3, 64, 32>;
-using MmaTiling = Tiling<128, 128, 32, 4, 64, 32>;
+using MmaTiling = Tiling<128, 128, 32, 4, 64, 32, 1>;
 #endif
 
 struct ExactGelu {
@@ -42,7 +41,7 @@ void launch_cublas(cublasHandle_t blas, const Problem &p, half *out) {
 }
 
 int main(int argc, char **argv) {
-  Example example(argc, argv, {{1, 8, 8}, {128, 128, 64}, {131, 136, 168}});
+  Example example(argc, argv, {{1, 8, 8}, {128, 128, 64}, {131, 136, 296}});
   cublasHandle_t blas;
   CHECK(cublasCreate(&blas));
   for (const auto &size : example.sizes) {
@@ -59,18 +58,21 @@ int main(int argc, char **argv) {
     launch_plain(p, in_fp32.data);
     launch_cublas(blas, p, from_cublas);
 
-    std::vector<Version> products{{"plain", [&] { launch_plain(p, p.out); }},
-                                  {"WMMA", [&] { CHECK(launch_wmma<WmmaTiling>(p)); }},
-                                  {"mma.sync", [&] { CHECK((launch_mma<MmaTiling, false>(p))); }},
-                                  {"cuBLAS", [&] { launch_cublas(blas, p, out); }}};
-    std::vector<Version> fused{{"mma.sync+GELU", [&] { CHECK((launch_mma<MmaTiling, true>(p))); }}};
+    std::vector<Version> products{
+        {"plain", [&] { launch_plain(p, p.out); }},
+        {"WMMA", [&] { CHECK((launch_hgemm<WmmaWarp, WmmaTiling>(p))); }},
+        {"mma.sync", [&] { CHECK((launch_hgemm<MmaWarp, MmaTiling>(p))); }},
+        {"cuBLAS", [&] { launch_cublas(blas, p, out); }}};
+    std::vector<Version> fused{
+        {"mma.sync+GELU", [&] { CHECK((launch_hgemm<MmaWarp, MmaTiling, true>(p))); }}};
 #ifdef WITH_CUTLASS
     const int units = multiprocessors();
-    products.push_back({"CUTLASS", [&] { CHECK(hopper_product(p, units)); }});
-    fused.push_back({"CUTLASS+GELU", [&] { CHECK(hopper_gelu(p, units)); }});
+    products.push_back({"CUTLASS", [&] { CHECK(launch_hopper<false>(p, units)); }});
+    fused.push_back({"CUTLASS+GELU", [&] { CHECK(launch_hopper<true>(p, units)); }});
 #endif
     Trial trial{[&] { out.poison(); }, [&] { return relative_error(out, Stored<float>{in_fp32}); },
                 1e-3, 2e-6 * m * n * k, "TFLOP/s"};
+    trial.rests = true;
     trial.peer_error = [&] { return relative_error(out, StoredHalf{from_cublas}); };
     example.compare(size, trial, products);
     trial.error = [&] { return relative_error(out, ExactGelu{in_fp32, bias, n}); };

@@ -19,7 +19,7 @@ int main(int argc, char **argv) {
     matmul_plain<double><<<grid, block>>>(a, b, exact, m, n, k);
 
     auto plain = [&] { matmul_plain<float><<<grid, block>>>(a, b, c, m, n, k); };
-    auto tiled = [&] { launch_tiled<Tiling<128, 256, 8, 8, 16, 8, 1>>(a, b, c, m, n, k); };
+    auto tiled = [&] { launch_tiled(a, b, c, m, n, k); };
     auto library = [&] {
       const float one = 1, zero = 0;
       CHECK(cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &one, b, n, a, k, &zero, c, n));

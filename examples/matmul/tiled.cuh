@@ -1,17 +1,14 @@
-// C = A B in fp32, for any sizes. A block computes an M x N tile of C from slices of depth K, and
+// C = alpha A B in fp32, for any sizes. A block computes a tile of C from slices of A and B, and
 // each thread keeps a patch of that tile in registers. Two prefetches hide the latencies: the next
 // slice travels from global memory, and the next row of the slice from shared memory, while the
 // thread multiplies.
 #pragma once
 
-template <int M_, int N_, int K_, int PATCH_M_, int PATCH_N_, int LANES_M_, int BLOCKS_,
-          int ORDER_ = 0>
-struct Tiling {
-  static constexpr int M = M_, N = N_, K = K_, PATCH_M = PATCH_M_, PATCH_N = PATCH_N_;
-  static constexpr int LANES_M = LANES_M_, LANES_N = 32 / LANES_M, BLOCKS = BLOCKS_, ORDER = ORDER_;
-  static constexpr int WARP_M = LANES_M * PATCH_M, WARP_N = LANES_N * PATCH_N;
-  static constexpr int THREADS = M / PATCH_M * (N / PATCH_N);
-};
+constexpr int TILE_M = 128, TILE_N = 128, TILE_K = 8;
+constexpr int PATCH_M = 16, PATCH_N = 8;
+constexpr int LANES_M = 4, LANES_N = 32 / LANES_M; // How a warp's patches are arranged.
+constexpr int WARP_M = LANES_M * PATCH_M, WARP_N = LANES_N * PATCH_N;
+constexpr int THREADS = TILE_M / PATCH_M * (TILE_N / PATCH_N);
 
 // Elements [first, first + 4) of a row, with 0 for those outside [0, length).
 template <bool ALIGNED> __device__ float4 load_four(const float *at, int first, int length) {
@@ -36,26 +33,27 @@ template <int STRIDE, int COUNT> __device__ void load_runs(float (&to)[COUNT], c
 }
 
 // ALIGNED says that every row of the three matrices starts on 16 bytes.
-template <class T, bool ALIGNED>
-__global__ void __launch_bounds__(T::THREADS, T::BLOCKS)
+template <bool ALIGNED>
+__global__ void __launch_bounds__(THREADS, 2)
     matmul_tiled(const float *__restrict__ a, const float *__restrict__ b, float *__restrict__ c,
                  int m, int n, int k, float alpha) {
   // A's slice is transposed. The padding spreads the transposing stores over the banks.
   struct Slice {
-    float a[T::K][T::M + 4], b[T::K][T::N];
+    float a[TILE_K][TILE_M + 4], b[TILE_K][TILE_N];
   };
   __shared__ __align__(16) Slice slices[2];
-  constexpr int A_ROWS = T::THREADS * 4 / T::K, A_LOADS = T::M / A_ROWS;
-  constexpr int B_ROWS = T::THREADS * 4 / T::N, B_LOADS = T::K / B_ROWS;
-  static_assert(A_LOADS * A_ROWS == T::M && B_LOADS * B_ROWS == T::K, "threads must tile a slice");
+  constexpr int A_ROWS = THREADS * 4 / TILE_K, A_LOADS = TILE_M / A_ROWS;
+  constexpr int B_ROWS = THREADS * 4 / TILE_N, B_LOADS = TILE_K / B_ROWS;
+  static_assert(A_LOADS * A_ROWS == TILE_M && B_LOADS * B_ROWS == TILE_K,
+                "threads must tile a slice");
 
-  const int top = blockIdx.y * T::M, left = blockIdx.x * T::N;
-  const int a_row = threadIdx.x / (T::K / 4), a_depth = threadIdx.x % (T::K / 4) * 4;
-  const int b_depth = threadIdx.x / (T::N / 4), b_column = threadIdx.x % (T::N / 4) * 4;
+  const int top = blockIdx.y * TILE_M, left = blockIdx.x * TILE_N;
+  const int a_row = threadIdx.x / (TILE_K / 4), a_depth = threadIdx.x % (TILE_K / 4) * 4;
+  const int b_depth = threadIdx.x / (TILE_N / 4), b_column = threadIdx.x % (TILE_N / 4) * 4;
 
   // The first slice starts before depth 0 and is the only short one, and rows and columns past the
   // edge repeat the last. So the main loop checks no bounds.
-  const int start = -(-k & (T::K - 1));
+  const int start = -(-k & (TILE_K - 1));
   const int b_first = ALIGNED ? min(left + b_column, n - 4) : left + b_column;
   const float *a_next[A_LOADS], *b_next = b + ptrdiff_t(start + b_depth) * n + b_first;
   float4 a_held[A_LOADS], b_held[B_LOADS];
@@ -70,9 +68,9 @@ __global__ void __launch_bounds__(T::THREADS, T::BLOCKS)
                                    start + b_depth + i * B_ROWS < 0 ? 0 : n);
 
   auto fetch = [&](bool wanted) {
-    b_next += ptrdiff_t(T::K) * n;
+    b_next += ptrdiff_t(TILE_K) * n;
 #pragma unroll
-    for (int i = 0; i < A_LOADS; i++) a_next[i] += T::K;
+    for (int i = 0; i < A_LOADS; i++) a_next[i] += TILE_K;
     if (!wanted) return;
 #pragma unroll
     for (int i = 0; i < A_LOADS; i++) a_held[i] = load_four<ALIGNED>(a_next[i]);
@@ -98,45 +96,46 @@ __global__ void __launch_bounds__(T::THREADS, T::BLOCKS)
 
   // Each four lanes cover 2 x 2 patches, which lets shared memory merge their 16-byte reads.
   const int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
-  int row = warp / (T::N / T::WARP_N) * T::WARP_M + (lane / (2 * T::LANES_N) * 2 + lane % 2) * 4;
-  int column = warp % (T::N / T::WARP_N) * T::WARP_N + lane / 2 % T::LANES_N * 4;
-  if (T::ORDER & 4)
-    row = __shfl_sync(0xffffffff, row, lane), column = __shfl_sync(0xffffffff, column, lane);
-  float sums[T::PATCH_M][T::PATCH_N] = {}, a_values[2][T::PATCH_M], b_values[2][T::PATCH_N];
+  int row = warp / (TILE_N / WARP_N) * WARP_M + (lane / (2 * LANES_N) * 2 + lane % 2) * 4;
+  int column = warp % (TILE_N / WARP_N) * WARP_N + lane / 2 % LANES_N * 4;
+  // These shuffles change nothing, but stop ptxas from working both out again for each slice.
+  row = __shfl_sync(0xffffffff, row, lane);
+  column = __shfl_sync(0xffffffff, column, lane);
+  float sums[PATCH_M][PATCH_N] = {}, a_values[2][PATCH_M], b_values[2][PATCH_N];
   auto read = [&](const Slice &slice, int depth) {
-    load_runs<T::LANES_M * 4>(a_values[depth % 2], &slice.a[depth][row]);
-    load_runs<T::LANES_N * 4>(b_values[depth % 2], &slice.b[depth][column]);
+    load_runs<LANES_M * 4>(a_values[depth % 2], &slice.a[depth][row]);
+    load_runs<LANES_N * 4>(b_values[depth % 2], &slice.b[depth][column]);
   };
 
   int current = 0;
   publish(slices[0]);
-  fetch(k > T::K);
+  fetch(k > TILE_K);
   read(slices[0], 0);
-  for (int remaining = k - start; remaining > 0; remaining -= T::K) {
+  for (int remaining = k - start; remaining > 0; remaining -= TILE_K) {
 #pragma unroll
-    for (int depth = 0; depth < T::K; depth++) {
-      if (depth == T::K - 1) {
+    for (int depth = 0; depth < TILE_K; depth++) {
+      if (depth == TILE_K - 1) {
         publish(slices[current ^= 1]);
-        fetch(remaining > 2 * T::K);
+        fetch(remaining > 2 * TILE_K);
       }
-      read(slices[current], (depth + 1) % T::K);
+      read(slices[current], (depth + 1) % TILE_K);
 #pragma unroll
-      for (int step = 0; step < T::PATCH_M * T::PATCH_N; step++) {
-        int i = step / T::PATCH_N, j = step % T::PATCH_N;
-        if (T::ORDER % 4 == 1 && i % 2) j = T::PATCH_N - 1 - j;
-        if (T::ORDER % 4 >= 2) i = step % T::PATCH_M, j = step / T::PATCH_M;
-        if (T::ORDER % 4 == 3 && j % 2) i = T::PATCH_M - 1 - i;
+      for (int step = 0; step < PATCH_M * PATCH_N; step++) {
+        int i = step / PATCH_N, j = step % PATCH_N;
+        if (i % 2) j = PATCH_N - 1 - j; // To and fro, so that each product reuses an operand.
         sums[i][j] += a_values[depth % 2][i] * b_values[depth % 2][j];
       }
     }
   }
 
+  // Scaling also frees the sums from the register order that a 16-byte store needs, which would put
+  // each in the same register bank as its factor.
 #pragma unroll
-  for (int i = 0; i < T::PATCH_M; i++) {
-    int y = top + row + i / 4 * T::LANES_M * 4 + i % 4;
+  for (int i = 0; i < PATCH_M; i++) {
+    int y = top + row + i / 4 * LANES_M * 4 + i % 4;
 #pragma unroll
-    for (int j = 0; j < T::PATCH_N; j += 4) {
-      int x = left + column + j * T::LANES_N;
+    for (int j = 0; j < PATCH_N; j += 4) {
+      int x = left + column + j * LANES_N;
       if (y >= m || x >= n) continue;
       float *to = c + size_t(y) * n + x;
       const float run[] = {alpha * sums[i][j], alpha * sums[i][j + 1], alpha * sums[i][j + 2],
@@ -152,12 +151,12 @@ __global__ void __launch_bounds__(T::THREADS, T::BLOCKS)
   }
 }
 
-template <class T>
-void launch_tiled(const float *a, const float *b, float *c, int m, int n, int k) {
-  dim3 grid((n + T::N - 1) / T::N, (m + T::M - 1) / T::M);
+inline void launch_tiled(const float *a, const float *b, float *c, int m, int n, int k,
+                         float alpha = 1) {
+  dim3 grid((n + TILE_N - 1) / TILE_N, (m + TILE_M - 1) / TILE_M);
   bool aligned = n % 4 == 0 && k % 4 == 0 && (size_t(a) | size_t(b) | size_t(c)) % 16 == 0;
   if (aligned)
-    matmul_tiled<T, true><<<grid, T::THREADS>>>(a, b, c, m, n, k, 1);
+    matmul_tiled<true><<<grid, THREADS>>>(a, b, c, m, n, k, alpha);
   else
-    matmul_tiled<T, false><<<grid, T::THREADS>>>(a, b, c, m, n, k, 1);
+    matmul_tiled<false><<<grid, THREADS>>>(a, b, c, m, n, k, alpha);
 }

@@ -1,5 +1,6 @@
-// A sum in one launch. Each block leaves its sum in global memory and takes a ticket, and the block
-// with the last ticket adds those up. The order of the additions is fixed, so results repeat.
+// A sum in one launch. Each block posts its sum in global memory, and the last block waits for them
+// all and adds them up. No other block waits, so none can be kept from running. The order of the
+// additions is fixed, so results repeat.
 #pragma once
 
 #include <cooperative_groups.h>
@@ -12,14 +13,14 @@ namespace cg = cooperative_groups;
 
 constexpr int SUM_THREADS = 512;
 constexpr int SUM_LOADS = 4; // Of 16 bytes, which each thread has in flight.
-constexpr int SUM_MAX_BLOCKS = 4096;
+constexpr int SUM_MAX_BLOCKS = 2048;
 
-// Zero it once. Each launch leaves it ready for the next, so launches that share one must not
-// overlap.
+// A post is a sum and a flag in one word, so it needs no fence. Zero the posts once. Each launch
+// leaves them ready for the next, so launches that share them must not overlap.
 struct SumScratch {
-  unsigned tickets;
-  float sums[SUM_MAX_BLOCKS];
+  unsigned long long posts[SUM_MAX_BLOCKS];
 };
+using Post = cuda::atomic_ref<unsigned long long, cuda::thread_scope_device>;
 
 struct ByShuffles {
   __device__ static float warp_sum(float value) {
@@ -60,18 +61,25 @@ __global__ void __launch_bounds__(SUM_THREADS)
   }
   total = block_sum<Method>(total);
 
-  bool last = false;
-  if (threadIdx.x == 0) {
-    scratch->sums[blockIdx.x] = total;
-    cuda::atomic_ref<unsigned, cuda::thread_scope_device> tickets(scratch->tickets);
-    last = tickets.fetch_add(1, cuda::memory_order_acq_rel) == gridDim.x - 1;
+  const int others = gridDim.x - 1;
+  if (blockIdx.x < others) {
+    unsigned long long word = 1ull << 32 | __float_as_uint(total);
+    if (threadIdx.x == 0) Post(scratch->posts[blockIdx.x]).store(word, cuda::memory_order_relaxed);
+    return;
   }
-  if (!__syncthreads_or(last)) return;
 
-  total = 0;
-  for (int i = threadIdx.x; i < gridDim.x; i += SUM_THREADS) total += scratch->sums[i];
+  __syncthreads();
+  if (threadIdx.x != 0) total = 0;
+  for (int i = threadIdx.x; i < others; i += SUM_THREADS) {
+    unsigned long long word;
+    do word = Post(scratch->posts[i]).load(cuda::memory_order_relaxed);
+    while (word == 0);
+    total += __uint_as_float(unsigned(word));
+  }
   total = block_sum<Method>(total);
-  if (threadIdx.x == 0) *sum = total, scratch->tickets = 0;
+  for (int i = threadIdx.x; i < others; i += SUM_THREADS)
+    Post(scratch->posts[i]).store(0, cuda::memory_order_relaxed);
+  if (threadIdx.x == 0) *sum = total;
 }
 
 // values must start on 16 bytes. units is the GPU's number of multiprocessors.
@@ -79,6 +87,6 @@ template <class Method>
 void launch_sum(const float *values, int n, SumScratch *scratch, float *sum, int units,
                 cudaStream_t stream = nullptr) {
   int tiles = std::max(n - 1, 0) / (4 * SUM_THREADS * SUM_LOADS) + 1;
-  int blocks = std::min({tiles, 16 * units, SUM_MAX_BLOCKS});
+  int blocks = std::min({tiles, 4 * units, SUM_MAX_BLOCKS});
   sum_single_pass<Method><<<blocks, SUM_THREADS, 0, stream>>>(values, n, scratch, sum);
 }

@@ -8,7 +8,7 @@ from support import ROOT, FolderTest, class_folder, needs_nvcc, report, run, slo
 
 EXAMPLES = ROOT / "examples"
 VERSIONS = {
-    "allocation": {"plain", "pooled"},
+    "allocation": {"plain", "pooled", "plain+bare", "pooled+bare"},
     "allreduce": {"plain", "split"},
     "fusion": {"plain", "fused", "copy"},
     "graph": {"plain", "graph"},
