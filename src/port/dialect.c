@@ -127,7 +127,43 @@ static void check_library_names(PortUnit *unit) {
   }
 }
 
+static bool sees_all_of_cub(const TreeFile *file) {
+  bool opens = file->opens_cub;
+  for (int upwards = 0; upwards <= 1 && !opens; upwards++) {
+    g_autoptr(GPtrArray) related = tree_closure(file, upwards);
+    for (unsigned i = 0; i < related->len; i++) opens |= ((TreeFile *)related->pdata[i])->opens_cub;
+  }
+  return opens;
+}
+
+// The names that amd/cub.h declares again for warps of 32 lanes, as they are used.
+static bool is_narrowed_cub_name(const Token *name) {
+  static const char classes[] = "WarpReduce WarpScan WarpLoad WarpStore WarpExchange WarpMergeSort "
+                                "BlockLoad BlockStore BlockExchange";
+  static const char functions[] =
+      "LaneId WarpId LaneMaskLt LaneMaskLe LaneMaskGt LaneMaskGe WARP_SYNC WARP_BALLOT WARP_ANY "
+      "WARP_ALL MatchAny WarpMask ShuffleUp ShuffleDown ShuffleIndex LoadDirectWarpStriped "
+      "StoreDirectWarpStriped";
+  return name->kind == TOKEN_NAME && g_ascii_isupper(*name->text) && token_in(name + 1, "< (") &&
+         !token_in(name - 1, ":: . ->") &&
+         (token_in(name, functions) || (token_is(name + 1, "<") && token_in(name, classes)));
+}
+
+// After `using namespace cub`, such a name finds hipCUB's as well, and is ambiguous.
+static void qualify_cub_names(PortUnit *unit) {
+  Span tokens = unit->source->tokens;
+  g_autoptr(GHashTable) own = g_hash_table_new(token_hash, token_hash_equal);
+  for (const Token *name = tokens.begin; name < tokens.end; name++) {
+    if (!is_narrowed_cub_name(name) || g_hash_table_contains(own, name)) continue;
+    if (declaration_at(name))
+      g_hash_table_add(own, (void *)name);
+    else if (!port_is_amd_only(unit, name))
+      edits_insert_before(unit->edits, name, "cub::");
+  }
+}
+
 void pass_dialect(PortUnit *unit) {
+  if (sees_all_of_cub(unit->state->file)) qualify_cub_names(unit);
   if (strstr(unit->source->text, ".so")) check_library_names(unit);
   const Source *source = unit->source;
   if (strstr(source->text, DRIVER_RESULT)) port_need_header(unit, "amd/driver.h");

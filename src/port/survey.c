@@ -119,6 +119,8 @@ static void survey_file(unsigned index, void *context) {
   for (const Token *token = source->tokens.begin; token < source->tokens.end; token++) {
     if (token->kind == TOKEN_STRING) survey_string(tree, file, token);
     if (token->kind != TOKEN_NAME) continue;
+    file->opens_cub |=
+        token_is(token, "cub") && token_is(token - 1, "namespace") && token_is(token + 1, ";");
     const NameRow *row = table_name(token);
     if (row) g_atomic_int_or(&tree->uses[row->index], USE_SEEN);
     if (row && reach[token->branch] & REACH_AMD) note_declaration(file, token, row);

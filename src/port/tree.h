@@ -34,6 +34,7 @@ struct TreeFile {
   bool is_template;     // NAME.h.in or the like, which the build makes a source from.
   bool is_vendored;     // Part of a copy of CUB, Thrust or libcu++.
   bool named_in_string; // As a file for NVRTC would be.
+  bool opens_cub;       // It says `using namespace cub`.
   bool uses_build_helpers;
   bool is_replaced;                // By a new support file of the same name.
   GPtrArray *included, *includers; // TreeFile, direct only.

@@ -130,6 +130,14 @@ class Rewrite(FolderTest):
         self.port(text, status=1)
         self.assertEqual(self.findings("error", "warning"), [("loads-cuda", 1)])
 
+    def test_cubs_warp_names_are_qualified_where_all_of_it_is_in_scope(self):
+        self.write("in/all.h", "using namespace cub;\n")
+        code = (
+            "typedef {0}WarpScan<int> WarpScan; int a = WarpScan(t).f({0}LaneId()), b = s.WarpId();"
+        )
+        ported = self.port('#include "all.h"\n' + code.format(""))
+        self.assertIn(code.format("cub::"), ported)
+
     def test_device_side_launches_are_refused(self):
         self.port("__global__ void a() {}\n__global__ void b() { a<<<1, 1>>>(); }\n", status=1)
         self.assertEqual(self.findings("error"), [("dynamic-parallelism", 2)])
