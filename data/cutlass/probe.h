@@ -77,6 +77,7 @@ template <class K> using End = typename K::CollectiveEpilogue;
 template <class K> using Block = typename K::Mma;
 template <class K> using Warp = typename Block<K>::Policy::Operator;
 template <class K> using Output = typename K::Epilogue::OutputTileIterator;
+template <class Tag> using IfAda = std::enable_if_t<Tag::kMinComputeCapability == 89, Tag>;
 
 WAVEPORT_NUMBER(id, hash<K>())
 WAVEPORT_TYPE(device, 0, std::enable_if_t<!std::is_same_v<D, K>, D>)
@@ -99,6 +100,7 @@ WAVEPORT_NUMBER(a_alignment, D::kAlignmentA)
 WAVEPORT_NUMBER(b_alignment, D::kAlignmentB)
 WAVEPORT_NUMBER(c_alignment, D::kAlignmentC)
 WAVEPORT_NUMBER(d_alignment, D::kAlignmentD)
+WAVEPORT_TYPE(arch, 0, IfAda<typename Warp<K>::ArchTag>) // Its FP8 runs in Sm80's mainloop.
 WAVEPORT_TYPE(arch, 0, typename K::ArchTag)
 WAVEPORT_TYPE(arch, 0, typename D::ArchTag)
 
@@ -118,7 +120,7 @@ WAVEPORT_NUMBER(scale_span, Loop<K>::SFVecSize)
 WAVEPORT_TYPE(accumulator, 2, typename Loop<K>::ElementAccumulator)
 WAVEPORT_TYPE(problem, 2, typename K::ProblemShape)
 WAVEPORT_TYPE(tile, 3, typename Loop<K>::TileShape)
-WAVEPORT_TYPE(block_tile, 3, typename Loop<K>::CtaShape_MNK)
+WAVEPORT_TYPE(block_tile, 3, typename K::CtaShape_MNK)
 WAVEPORT_TYPE(cluster, 2, typename Loop<K>::DispatchPolicy::ClusterShape)
 WAVEPORT_NUMBER(stages, Loop<K>::DispatchPolicy::Stages)
 WAVEPORT_NUMBER(stages, Loop<K>::DispatchPolicy::Load2TransformPipelineStageCount)

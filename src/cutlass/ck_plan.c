@@ -32,6 +32,7 @@ static void choose_tile(const Answer *kernel, const Contract *contract, const Ar
   while (tile[M] * tile[N] > 256 * plan->most_sums) tile[tile[N] >= tile[M] ? N : M] /= 2;
   tile[K] =
       CLAMP(power_of_two_below(original_extent(kernel, contract, K)), 64 / bytes, 128 / bytes);
+  if (plan->wmma) tile[K] = 32; // A deeper tile's fragments spill from RDNA's 256 registers.
   while ((tile[M] + tile[N] + 2) * tile[K] * bytes > arch->shared_per_block) tile[K] /= 2;
   plan->waves[M] = plan->wmma && MIN(tile[M], tile[N]) > 64 ? 4 : 2;
   plan->waves[N] = 2;

@@ -60,7 +60,7 @@ static char *fill(const char *template, const Answer *kernel, const Contract *co
       {"TILE_M", figure(plan->tile[0])},
       {"TILE_N", figure(plan->tile[1])},
       {"TILE_K", figure(plan->tile[2])},
-      {"TILE_KS", phrase("%u,%u,%u", 64 / bytes, 128 / bytes, 256 / bytes)},
+      {"TILE_KS", wmma ? "32,64" : phrase("%u,%u,%u", 64 / bytes, 128 / bytes, 256 / bytes)},
       {"WAVES_M", figure(plan->waves[0])},
       {"WAVES_N", figure(plan->waves[1])},
       {"PIPELINE", figure(plan->pipeline)},

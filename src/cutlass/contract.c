@@ -37,7 +37,7 @@ static const char *check_collective(const Answer *kernel) {
   if (!type_is(answer_type(kernel, "problem"), "tuple"))
     return "it is a grouped GEMM, an array of GEMMs or a convolution";
   if (!type_head_matches(mainloop, "^MainloopSm\\d+(TwoStage|CpAsync|Tma)([GU]mma)?(RmemA)?"
-                                   "(WarpSpecialized)?(Unpredicated)?$"))
+                                   "(WarpSpecialized)?(Unpredicated|FP8)?$"))
     return phrase("its mainloop, %s, does more than a dense product", type_head(mainloop));
   return type_is(answer_type(kernel, "a_transform"), "identity") &&
                  type_is(answer_type(kernel, "b_transform"), "identity")
@@ -47,15 +47,17 @@ static const char *check_collective(const Answer *kernel) {
 
 static bool is_plain_iterator(const TypeName *iterator) {
   if (!type_head_matches(iterator, "^PredicatedTile(Access)?Iterator$")) return false;
-  for (unsigned i = 0; i < iterator->arguments->len; i++)
-    if (type_head_matches(type_argument(iterator, i), "^true$|^(?!No).*Permute")) return false;
-  return true;
+  // The flag for gathering or scattering comes just before the permutation.
+  for (unsigned i = 1; i < iterator->arguments->len; i++)
+    if (type_is(type_argument(iterator, i), "NoPermute"))
+      return type_is(type_argument(iterator, i - 1), "false");
+  return false;
 }
 
 static const char *check_structure(const Answer *kernel) {
   const TypeName *type = answer_type(kernel, "kernel");
   if (!g_str_has_prefix(type ? type->name : "", "cutlass::gemm::kernel::") ||
-      !type_head_matches(type, "^Gemm(Universal(Streamk)?|Batched)?$"))
+      !type_head_matches(type, "^(Gemm(Universal(Streamk)?|Batched)?|DefaultGemmUniversal)$"))
     return phrase("its kernel, %s, is not a plain GEMM", type_short_text(type));
   if (is_collective(kernel)) return check_collective(kernel);
   if (!answer_type(kernel, "device"))
@@ -109,6 +111,7 @@ static const char *read_activation(const TypeName *operation, Contract *contract
                          ? type_head(type_argument(operation, 0))
                      : type_is(operation, "LinearCombinationRelu") ? "ReLu"
                                                                    : "Identity";
+  if (g_str_equal(name, "ReLU")) name = "ReLu"; // CUTLASS's alias of it.
   bool ours = !type_head_matches(operation, "Generic$|EltAct$") ||
               g_str_has_prefix(type_argument(operation, 0)->name, "cutlass::");
   for (size_t i = 0; ours && i < G_N_ELEMENTS(activations); i++) {

@@ -4,7 +4,7 @@
 #include "toolchain/cutlass.h"
 
 Mapping mapping_begin(const char *name, Place place, const Arch *arch) {
-  return (Mapping){arch, g_string_new(NULL), g_string_new(NULL),
+  return (Mapping){arch,
                    json_pack("{s:o, s:o, s:i, s:s, s:[], s:[]}", "name", report_string(name),
                              "file", report_string(place.file), "line", place.line, "arch",
                              arch->name, "mechanisms", "parameters")};
@@ -12,8 +12,6 @@ Mapping mapping_begin(const char *name, Place place, const Arch *arch) {
 
 void mapping_mechanism(Mapping *mapping, const char *area, unsigned line, const char *cuda,
                        const char *amd) {
-  g_string_append_printf(mapping->mechanisms, "  %-12s %s%s\n  %-12s -> %s\n", area, cuda,
-                         line ? phrase(" (line %u)", line) : "", "", amd);
   json_array_append_new(json_object_get(mapping->object, "mechanisms"),
                         json_pack("{s:s, s:i, s:o, s:o}", "area", area, "line", line, "cuda",
                                   report_string(cuda), "amd", report_string(amd)));
@@ -22,26 +20,47 @@ void mapping_mechanism(Mapping *mapping, const char *area, unsigned line, const 
 void mapping_parameter(Mapping *mapping, const char *name, const char *was, const char *now,
                        const char *why) {
   if (g_str_equal(was, now)) return;
-  g_string_append_printf(mapping->parameters, "  %-12s %s: %s -> %s (%s)\n",
-                         mapping->parameters->len ? "" : "changed", name, was, now, why);
   json_array_append_new(
       json_object_get(mapping->object, "parameters"),
       json_pack("{s:s, s:s, s:s, s:s}", "name", name, "was", was, "now", now, "why", why));
 }
 
+static const char *field(const json_t *object, const char *key) {
+  return json_string_value(json_object_get(object, key));
+}
+
+static void write_mechanisms(const json_t *mechanisms, GString *text) {
+  static const char *const areas[] = {"contract", "tiles",       "stages",  "shared",
+                                      "barriers", "collectives", "vectors", "tensor"};
+  for (size_t a = 0; a < G_N_ELEMENTS(areas); a++) {
+    const char *label = areas[a];
+    for (size_t i = 0; i < json_array_size(mechanisms); i++) {
+      const json_t *row = json_array_get(mechanisms, i);
+      int line = (int)json_integer_value(json_object_get(row, "line"));
+      if (!g_str_equal(field(row, "area"), areas[a])) continue;
+      g_string_append_printf(text, "  %-12s %s%s\n  %-12s -> %s\n", label, field(row, "cuda"),
+                             line ? phrase(" (line %d)", line) : "", "", field(row, "amd"));
+      label = "";
+    }
+  }
+}
+
 void mapping_end(Mapping *mapping, const char *correctness, const char *performance,
                  Report *report) {
-  json_t *object = mapping->object;
-  g_autoptr(GString) text = mapping->mechanisms;
-  g_autoptr(GString) parameters = mapping->parameters;
-  g_string_append_printf(text, "%s  correctness  %s\n  performance  %s\n",
-                         parameters->len ? parameters->str : "  changed      nothing\n",
-                         correctness, performance);
+  json_t *object = mapping->object, *parameters = json_object_get(object, "parameters");
+  g_autoptr(GString) text = g_string_new(NULL);
+  write_mechanisms(json_object_get(object, "mechanisms"), text);
+  for (size_t i = 0; i < json_array_size(parameters); i++) {
+    const json_t *row = json_array_get(parameters, i);
+    g_string_append_printf(text, "  %-12s %s: %s -> %s (%s)\n", i ? "" : "changed", field(row, "name"),
+                           field(row, "was"), field(row, "now"), field(row, "why"));
+  }
+  g_string_append_printf(text, "  correctness  %s\n  performance  %s\n", correctness, performance);
   json_object_set_new(object, "correctness", report_string(correctness));
   json_object_set_new(object, "performance", report_string(performance));
   json_t *kernels = json_object_get(report->facts, "kernels");
   report_block(report, phrase("text_%zu", json_array_size(kernels)),
-               phrase("%s (line %d) on %s", json_string_value(json_object_get(object, "name")),
+               phrase("%s (line %d) on %s", field(object, "name"),
                       (int)json_integer_value(json_object_get(object, "line")),
                       mapping->arch->name),
                text->str);

@@ -20,7 +20,6 @@ bool map_file(const char *path, const MapOptions *options, Report *report, GErro
 // `kernels` for JSON.
 typedef struct {
   const Arch *arch;
-  GString *mechanisms, *parameters;
   json_t *object;
 } Mapping;
 

@@ -20,6 +20,8 @@ static TypeName *parse(const char **at, unsigned depth) {
   enum { MOST_DEPTH = 32 };
   TypeName *type = g_new(TypeName, 1);
   type->name = g_strstrip(take_until(at, depth < MOST_DEPTH ? "<,>" : ""));
+  if (g_str_has_prefix(type->name, "signed ") && !g_str_has_suffix(type->name, "char"))
+    memmove(type->name, type->name + strlen("signed "), strlen(type->name) - strlen("signed"));
   type->arguments = g_ptr_array_new_with_free_func((GDestroyNotify)type_free);
   if (**at == '<') {
     do {
