@@ -17,7 +17,7 @@ static size_t likeness(const char *a, const char *b) {
 static unsigned likeliest_line(char **added, unsigned next) {
   char **first_added = added, **end = added + 1;
   while (strchr("+\\", first_added[-1][0])) first_added--;
-  while (*end && **end == '+') end++;
+  while (**end == '+') end++; // The last row is empty.
   char **first_removed = first_added;
   while (first_removed[-1][0] == '-') first_removed--;
   unsigned removed = first_added - first_removed, best = 0;
