@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -191,10 +192,8 @@ static bool read_host_file(const unsigned char *data, size_t size, CodeobjImages
   bool ok = (elf_getshdrstrndx(elf, &names) == 0 && elf_nextscn(elf, NULL)) ||
             codeobj_fail(error, "the ELF file has no readable section table");
   for (Elf_Scn *section = NULL; ok && (section = elf_nextscn(elf, section));) {
-    const Elf64_Shdr *entry = elf64_getshdr(section);
-    if (!entry) continue;
-    Elf64_Shdr header;
-    memcpy(&header, entry, sizeof header);
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header)) continue;
     const char *name = elf_strptr(elf, names, header.sh_name);
     if (!name || strcmp(name, ".hip_fatbin") != 0 || header.sh_type != SHT_PROGBITS) continue;
     ok = codeobj_fits(header.sh_offset, header.sh_size, size)
