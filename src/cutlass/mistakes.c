@@ -108,7 +108,7 @@ static bool accumulator(Config *config) {
 
 static bool k_major(Config *config) {
   int arch = number(config, "Arch");
-  bool needed = config->kind == DEVICE ? on_tensor_cores(config) && bits(config, 'A') <= 8
+  bool needed = config->kind == DEVICE ? on_tensor_cores(config) && bits(config, 'A') < 8
                 : arch == 90           ? schedule_is(config, "FP8FastAccum")
                                        : arch == 120 && on_tensor_cores(config);
   if (!needed || !bits(config, 'A') ||
@@ -365,11 +365,14 @@ static Kind kind_of(const TypeName *type) {
   return g_str_has_prefix(type->name, "cutlass::gemm::device::") && count >= 17 ? DEVICE : 0;
 }
 
+// An error in a kernel's body may have no trail to the user's line. It can be laid at the door of
+// the file's only GEMM, which is an operator or two builders.
 static const char *first_error_in(const Resolved *resolved, const Answer *request) {
   for (unsigned i = 0; i < resolved->errors->len; i++) {
     const Diagnostic *error = resolved->errors->pdata[i];
-    if (error->place.file == request->place.file && error->place.line >= request->place.line &&
-        error->place.line <= request->last_line)
+    if (error->place.file == request->place.file
+            ? error->place.line >= request->place.line && error->place.line <= request->last_line
+            : resolved->requests->len <= 2)
       return phrase("%.200s", error->message);
   }
   return NULL;

@@ -19,15 +19,15 @@ DEVICE = (
 AMPERE = {"a": "half_t", "a_layout": "RowMajor", "c": "float", "sum": "float", "arch": "Sm80"}
 AMPERE |= {"kind": "OpClassTensorOp", "tile": "64, 64, 32", "warp": "32, 32, 32", "width": 4}
 AMPERE |= {"mma": "16, 8, 16", "stages": 3, "align": 8}
-INT8 = {"a": "int8_t", "c": "int", "sum": "int", "tile": "64, 64, 64", "warp": "32, 32, 64"}
-INT8 |= {"mma": "16, 8, 32", "align": 16}
+INT4 = {"a": "int4b_t", "c": "int", "sum": "int", "tile": "64, 64, 128", "warp": "32, 32, 128"}
+INT4 |= {"mma": "16, 8, 64", "align": 32}
 SIMT = {"a": "float", "kind": "OpClassSimt", "tile": "64, 64, 8", "warp": "32, 64, 8", "align": 1}
 SIMT |= {"mma": "1, 1, 1", "width": 1, "stages": 2}
 DEVICE_MISTAKES = [
     ("instruction-shape", {"mma": "16, 16, 16"}),
     ("warp-shape", {"warp": "128, 32, 32"}),
     ("alignment", {"align": 1}),
-    ("operand-layout", INT8 | {"a_layout": "ColumnMajor"}),
+    ("operand-layout", INT4 | {"a_layout": "ColumnMajor"}),
     ("architecture", {"arch": "Sm75", "mma": "16, 8, 8"}),
     ("alignment", {"align": 16}),
     ("accumulator", {"a": "bfloat16_t", "sum": "half_t"}),
@@ -128,18 +128,18 @@ class Mistakes(FolderTest):
     def check_device(self, mistakes):
         self.check(DEVICE_HEAD, [(rule, DEVICE.format(**AMPERE | c)) for rule, c in mistakes])
 
-    def test_common_device_mistakes(self):
-        self.check_device(DEVICE_MISTAKES[:2])
+    def test_one_device_mistake(self):
+        self.check_device(DEVICE_MISTAKES[:1])
 
     @slow
     def test_other_device_mistakes(self):
-        self.check_device(DEVICE_MISTAKES[2:])
+        self.check_device(DEVICE_MISTAKES[1:])
 
     @slow
     def test_builder_mistakes(self):
         cases = [(rule, MAINLOOP.format(**HOPPER | c)) for rule, c in MAINLOOP_MISTAKES]
         cases += [(rule, EPILOGUE.format(**PLAIN | c)) for rule, c in EPILOGUE_MISTAKES]
-        self.check(BUILDER_HEAD, cases, "--quick", "--arch", "sm_90")
+        self.check(BUILDER_HEAD, cases, "--arch", "sm_90", "--", "-fdevice-syntax-only")
 
     @slow
     def test_a_type_that_cannot_even_be_named(self):
