@@ -4,8 +4,7 @@ namespace waveport_probe {
 template <class K> using Parameters = const typename K::Params &;
 template <class K> using Storage = typename K::SharedStorage &;
 
-template <class K>
-auto entry(int, int) -> decltype(void(K::MaxThreadsPerBlock), Number<3>{});
+template <class K> auto entry(int, int) -> decltype(void(K::MaxThreadsPerBlock), Number<3>{});
 template <class K>
 auto entry(int, long)
     -> decltype(K::invoke(std::declval<Parameters<K>>(), std::declval<Storage<K>>()), Number<2>{});

@@ -194,8 +194,7 @@ template <int Site, class D, class K> struct Description {
 };
 
 // CUTLASS's kernel templates get this as one more argument, so their symbols show which is which.
-template <class K>
-constexpr Word kernel_id = answer<Description<-1, K, K>>() ? hash<K>() : 0;
+template <class K> constexpr Word kernel_id = answer<Description<-1, K, K>>() ? hash<K>() : 0;
 
 // launch.h specialises it to instantiate the kernel.
 template <class K, class = void> struct Launcher {

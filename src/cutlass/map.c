@@ -4,10 +4,9 @@
 #include "toolchain/cutlass.h"
 
 Mapping mapping_begin(const char *name, Place place, const Arch *arch) {
-  return (Mapping){arch,
-                   json_pack("{s:o, s:o, s:i, s:s, s:[], s:[]}", "name", report_string(name),
-                             "file", report_string(place.file), "line", place.line, "arch",
-                             arch->name, "mechanisms", "parameters")};
+  return (Mapping){arch, json_pack("{s:o, s:o, s:i, s:s, s:[], s:[]}", "name", report_string(name),
+                                   "file", report_string(place.file), "line", place.line, "arch",
+                                   arch->name, "mechanisms", "parameters")};
 }
 
 void mapping_mechanism(Mapping *mapping, const char *area, unsigned line, const char *cuda,
@@ -52,8 +51,9 @@ void mapping_end(Mapping *mapping, const char *correctness, const char *performa
   write_mechanisms(json_object_get(object, "mechanisms"), text);
   for (size_t i = 0; i < json_array_size(parameters); i++) {
     const json_t *row = json_array_get(parameters, i);
-    g_string_append_printf(text, "  %-12s %s: %s -> %s (%s)\n", i ? "" : "changed", field(row, "name"),
-                           field(row, "was"), field(row, "now"), field(row, "why"));
+    g_string_append_printf(text, "  %-12s %s: %s -> %s (%s)\n", i ? "" : "changed",
+                           field(row, "name"), field(row, "was"), field(row, "now"),
+                           field(row, "why"));
   }
   g_string_append_printf(text, "  correctness  %s\n  performance  %s\n", correctness, performance);
   json_object_set_new(object, "correctness", report_string(correctness));

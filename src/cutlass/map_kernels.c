@@ -223,10 +223,12 @@ static gint64 map_shared(const Kernel *kernel, Mapping *mapping) {
                         "the same buffers in LDS");
   }
   Span shape[3];
-  if (kernel->launch && token_arguments(kernel->launch, shape, 3) >= 3 && !token_is(shape[2].begin, "0")) {
-    mapping_mechanism(mapping, "shared", kernel->launch->line,
-                      phrase("%s bytes more at launch", value_text(kernel, shape[2])),
-                      phrase("dynamic LDS, within %u bytes in all", mapping->arch->shared_per_block));
+  if (kernel->launch && token_arguments(kernel->launch, shape, 3) >= 3 &&
+      !token_is(shape[2].begin, "0")) {
+    mapping_mechanism(
+        mapping, "shared", kernel->launch->line,
+        phrase("%s bytes more at launch", value_text(kernel, shape[2])),
+        phrase("dynamic LDS, within %u bytes in all", mapping->arch->shared_per_block));
     total += value_of(kernel, shape[2]);
   }
   return total;
@@ -238,8 +240,9 @@ static void map_warp_tile(const Kernel *kernel, const Token *open, Mapping *mapp
   if (template_arguments(open, arguments, 4) < 4 || !span_find(arguments[0], "accumulator")) return;
   Array array = read_array(kernel, (Span){open - 1, open}, token_match_angle(open) + 1);
   mapping_mechanism(mapping, "tiles", open->line,
-                    phrase("%s in each warp, of %sx%sx%s", array.text, value_text(kernel, arguments[1]),
-                           value_text(kernel, arguments[2]), value_text(kernel, arguments[3])),
+                    phrase("%s in each warp, of %sx%sx%s", array.text,
+                           value_text(kernel, arguments[1]), value_text(kernel, arguments[2]),
+                           value_text(kernel, arguments[3])),
                     "the same tile for each 32 lanes");
 }
 
@@ -255,7 +258,8 @@ static void map_tiles(const Kernel *kernel, gint64 threads, Mapping *mapping) {
   }
   Span body = token_inside(kernel->function->body);
   for (const Token *token = body.begin; token < body.end; token++) {
-    if (token_is(token, "fragment") && token_is(token + 1, "<")) map_warp_tile(kernel, token + 1, mapping);
+    if (token_is(token, "fragment") && token_is(token + 1, "<"))
+      map_warp_tile(kernel, token + 1, mapping);
     if (!token_in(token, "float double int half __half") || !token_in(token - 1, "; { }") ||
         !token_is(token + 2, "["))
       continue;

@@ -102,8 +102,11 @@ static bool accumulator(Config *config) {
     return false;
   const char *cause =
       phrase("no MMA instruction accumulates %s in %s", type_short_text(a), type_short_text(given));
+  const TypeName *operation = get(config, "Epilogue");
+  if (type_is(type_argument(operation, 2), type_head(given)))
+    replace((TypeName **)&operation->arguments->pdata[2], wanted);
   set(config, "Accumulator", wanted);
-  return broken(config, cause, phrase("Accumulate in %s.", wanted));
+  return broken(config, cause, phrase("Accumulate in %s, and tell the epilogue so too.", wanted));
 }
 
 static bool k_major(Config *config) {

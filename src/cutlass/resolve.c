@@ -133,7 +133,8 @@ static bool compile(const Job *job, const Arch *arch, ProcessResult *result, GEr
 // The innermost place in the user's file or, failing that, the outermost in any other of theirs.
 static Place user_place(const Job *job, const Diagnostic *diagnostic) {
   Place place = diagnostic->place;
-  for (unsigned i = 0; i < diagnostic->trail->len && g_strcmp0(place.file, job->source->path); i++) {
+  for (unsigned i = 0; i < diagnostic->trail->len && g_strcmp0(place.file, job->source->path);
+       i++) {
     Place outer = g_array_index(diagnostic->trail, Place, i);
     if (g_str_equal(outer.file, job->source->path) ||
         (!g_str_has_prefix(outer.file, job->folder) &&

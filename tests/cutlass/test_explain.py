@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from support import FolderTest, needs_nvcc, report, slow, waveport
-
 from cutlass.checkout import CUTLASS, needs_cutlass
+from support import FolderTest, needs_nvcc, report, slow, waveport
 
 HERE = Path(__file__).parent
 BITS = {"float": 32, "half_t": 16, "float_e4m3_t": 8, "float_e5m2_t": 8}

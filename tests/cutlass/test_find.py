@@ -1,8 +1,7 @@
 """`cutlass find`, on CUTLASS itself."""
 
-from support import FolderTest, report, waveport
-
 from cutlass.checkout import CUTLASS, needs_cutlass
+from support import FolderTest, report, waveport
 
 
 def find(*words):
@@ -36,5 +35,7 @@ class Find(FolderTest):
         self.assertEqual(find("zzyzx", "qq(*")["examples"], [])
 
     def test_wrong_folder(self):
-        result = waveport("cutlass", "find", "gemm", env={"CUTLASS_DIR": str(self.folder)}, status=2)
+        result = waveport(
+            "cutlass", "find", "gemm", env={"CUTLASS_DIR": str(self.folder)}, status=2
+        )
         self.assertIn("has no include/cutlass/cutlass.h", result.stderr)

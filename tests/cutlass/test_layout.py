@@ -4,10 +4,10 @@ import shutil
 import unittest
 from xml.etree import ElementTree
 
+from cutlass.checkout import needs_cutlass
 from support import FolderTest, needs_nvcc, report, slow, waveport
 
 from cutlass import cute_oracle
-from cutlass.checkout import needs_cutlass
 
 
 def layout(*argv, **options):

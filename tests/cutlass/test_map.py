@@ -2,10 +2,9 @@
 
 import re
 
+from cutlass.checkout import CUTLASS, needs_cutlass
 from support import ROOT, FolderTest, needs_nvcc, report, run, slow, waveport
 from support.rocm import hipcc, rocm_path, run_on_vgpu
-
-from cutlass.checkout import CUTLASS, needs_cutlass
 
 GEMMS = ROOT / "tests/cutlass/gemms"
 KERNELS = r"""
@@ -119,7 +118,9 @@ class Gemms(FolderTest):
         hipcc("-std=c++17", "-c", "gemm.hip", "-save-temps", arch=arch, cwd=folder)
         assembly = next(folder.glob(f"*{arch}.s")).read_text()
         self.assertIn(instruction, assembly)
-        sizes = re.findall(r"\.(?:[sv]gpr_spill_count|private_segment_fixed_size): *(\d+)", assembly)
+        sizes = re.findall(
+            r"\.(?:[sv]gpr_spill_count|private_segment_fixed_size): *(\d+)", assembly
+        )
         self.assertEqual(set(sizes), {"0"})
 
     def check(self, name, rdna=False, own_test=True):

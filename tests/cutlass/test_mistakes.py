@@ -1,9 +1,8 @@
 """`cutlass explain` on configurations that do not compile. The compiler must reject each, the
 finding must name the cause, and the compiler must then take what the finding suggests."""
 
-from support import FolderTest, needs_nvcc, report, slow
-
 from cutlass.checkout import CUTLASS, needs_cutlass
+from support import FolderTest, needs_nvcc, report, slow
 
 NAMES = """
 using namespace cutlass; using namespace cutlass::arch; using namespace cutlass::layout;

@@ -1,8 +1,7 @@
 """The parameters that `tune` finds in a CUTLASS GEMM."""
 
-from support import ROOT, FolderTest, report
-
 from cutlass.checkout import CUTLASS, needs_cutlass
+from support import ROOT, FolderTest, report
 
 HOPPER = ROOT / "bench/cutlass_gemm.cu"
 

@@ -2,7 +2,12 @@
 #include <cutlass/gemm/device/gemm_universal.h>
 
 using Epilogue = cutlass::epilogue::thread::LinearCombination<float, 4, float, float>;
-using Gemm = cutlass::gemm::device::GemmUniversal<cutlass::bfloat16_t, cutlass::layout::ColumnMajor, cutlass::bfloat16_t, cutlass::layout::RowMajor, float, cutlass::layout::RowMajor, float, cutlass::arch::OpClassTensorOp, cutlass::arch::Sm80, cutlass::gemm::GemmShape<128, 128, 32>, cutlass::gemm::GemmShape<64, 64, 32>, cutlass::gemm::GemmShape<16, 8, 16>, Epilogue, cutlass::gemm::threadblock::GemmIdentityThreadblockSwizzle<>, 3>;
+using Gemm = cutlass::gemm::device::GemmUniversal<
+    cutlass::bfloat16_t, cutlass::layout::ColumnMajor, cutlass::bfloat16_t,
+    cutlass::layout::RowMajor, float, cutlass::layout::RowMajor, float,
+    cutlass::arch::OpClassTensorOp, cutlass::arch::Sm80, cutlass::gemm::GemmShape<128, 128, 32>,
+    cutlass::gemm::GemmShape<64, 64, 32>, cutlass::gemm::GemmShape<16, 8, 16>, Epilogue,
+    cutlass::gemm::threadblock::GemmIdentityThreadblockSwizzle<>, 3>;
 
 #define UNIVERSAL
 #include "driver.h"

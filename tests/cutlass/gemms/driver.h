@@ -82,7 +82,9 @@ bool multiply(Problem p, TypeA *a, TypeB *b, TypeC *c, TypeC *d, [[maybe_unused]
 }
 
 int main() {
-  const float alpha = std::is_same_v<TypeC, int8_t> ? 0.0625F : std::is_integral_v<TypeC> ? 3 : 0.75F;
+  const float alpha = std::is_same_v<TypeC, int8_t> ? 0.0625F
+                      : std::is_integral_v<TypeC>   ? 3
+                                                    : 0.75F;
   std::vector<Problem> problems{
       {256, 256, 256, LD, alpha, 0}, {200, 144, 176, LD, alpha, -2}, {8, 16, 32, LD, alpha, 1}};
 #ifdef ODD_SIZES

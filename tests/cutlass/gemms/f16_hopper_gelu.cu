@@ -9,10 +9,20 @@ using namespace cute;
 using Element = cutlass::half_t;
 using TileShape = Shape<_64, _128, _64>;
 using ClusterShape = Shape<_1, _1, _1>;
-using Fusion = cutlass::epilogue::fusion::LinCombPerRowBiasEltAct<cutlass::epilogue::thread::GELU, Element, float>;
-using Epilogue = cutlass::epilogue::collective::CollectiveBuilder<cutlass::arch::Sm90, cutlass::arch::OpClassTensorOp, TileShape, ClusterShape, cutlass::epilogue::collective::EpilogueTileAuto, float, float, Element, cutlass::layout::RowMajor, 8, Element, cutlass::layout::RowMajor, 8, cutlass::epilogue::TmaWarpSpecialized, Fusion>::CollectiveOp;
-using Mainloop = cutlass::gemm::collective::CollectiveBuilder<cutlass::arch::Sm90, cutlass::arch::OpClassTensorOp, Element, cutlass::layout::RowMajor, 8, Element, cutlass::layout::ColumnMajor, 8, float, TileShape, ClusterShape, cutlass::gemm::collective::StageCountAutoCarveout<sizeof(Epilogue::SharedStorage)>, cutlass::gemm::KernelTmaWarpSpecializedPingpong>::CollectiveOp;
-using Gemm = cutlass::gemm::device::GemmUniversalAdapter<cutlass::gemm::kernel::GemmUniversal<Shape<int, int, int, int>, Mainloop, Epilogue>>;
+using Fusion = cutlass::epilogue::fusion::LinCombPerRowBiasEltAct<cutlass::epilogue::thread::GELU,
+                                                                  Element, float>;
+using Epilogue = cutlass::epilogue::collective::CollectiveBuilder<
+    cutlass::arch::Sm90, cutlass::arch::OpClassTensorOp, TileShape, ClusterShape,
+    cutlass::epilogue::collective::EpilogueTileAuto, float, float, Element,
+    cutlass::layout::RowMajor, 8, Element, cutlass::layout::RowMajor, 8,
+    cutlass::epilogue::TmaWarpSpecialized, Fusion>::CollectiveOp;
+using Mainloop = cutlass::gemm::collective::CollectiveBuilder<
+    cutlass::arch::Sm90, cutlass::arch::OpClassTensorOp, Element, cutlass::layout::RowMajor, 8,
+    Element, cutlass::layout::ColumnMajor, 8, float, TileShape, ClusterShape,
+    cutlass::gemm::collective::StageCountAutoCarveout<sizeof(Epilogue::SharedStorage)>,
+    cutlass::gemm::KernelTmaWarpSpecializedPingpong>::CollectiveOp;
+using Gemm = cutlass::gemm::device::GemmUniversalAdapter<
+    cutlass::gemm::kernel::GemmUniversal<Shape<int, int, int, int>, Mainloop, Epilogue>>;
 
 #define COLLECTIVE
 #define BIAS
