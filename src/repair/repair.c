@@ -70,6 +70,8 @@ static Analysis *check_fix(Repair *repair, const Analysis *before, const Fault *
   g_autoptr(Analysis) after = analysis_new(path, target, &error);
   if (!after)
     *evidence = text_format("it %s", error->message);
+  else if (after->added_flags > before->added_flags)
+    *evidence = "it needs another compiler flag";
   else if (count_errors(after) > count_errors(before))
     *evidence = "it brings a new error";
   else if (!analysis_gains(before, after, fault))

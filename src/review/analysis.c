@@ -127,6 +127,10 @@ static bool add_kernel(Analysis *analysis, const Compiled *file, const CompiledK
   kernel->occupancy = arch_occupancy(kernel->arch, kernel->resources);
   g_autoptr(GArray) arguments =
       launch_arguments(analysis->code, kernel->launch, kernel->definition);
+  for (unsigned i = 0; i < arguments->len; i++) {
+    const Argument *argument = &g_array_index(arguments, Argument, i);
+    kernel->has_assumed_sizes |= argument->is_assumed && argument->kind <= ARGUMENT_INTEGER;
+  }
   kernel->sample = compiled_sample(file, compiled, &kernel->shape, arguments, error);
   // The grid is known and the sizes are not, as when they come in a struct.
   if (kernel->sample && !does_work(kernel)) {
@@ -199,9 +203,12 @@ Analysis *analysis_new(const char *path, const Target *target, GError **error) {
       compiled_new(target->toolchain, target->arch, code, target->flags, error);
   if (!compiled) return NULL;
   g_autoptr(Analysis) analysis = g_new(Analysis, 1);
-  *analysis = (Analysis){code, target->arch, launches_find(code),
+  *analysis = (Analysis){code,
+                         target->arch,
+                         launches_find(code),
                          g_ptr_array_new_with_free_func(free_kernel),
-                         g_ptr_array_new_with_free_func(g_free)};
+                         g_ptr_array_new_with_free_func(g_free),
+                         compiled_added_flags(compiled)};
   code = NULL;
   const GArray *kernels = compiled_kernels(compiled);
   for (unsigned i = 0; i < kernels->len; i++)

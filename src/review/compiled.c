@@ -15,6 +15,7 @@ struct Compiled {
   const Arch *arch;
   GArray *kernels;
   PtxModule *module;
+  unsigned added_flags;
   Codeobj *runnable; // For NATIVE_PROCESSOR, whatever `arch` is.
 };
 
@@ -74,13 +75,37 @@ static Place first_place(const PtxModule *module, const PtxFunction *function) {
   return (Place){0};
 }
 
-static bool compile_nvidia(Compiled *compiled, const Job *job, GError **error) {
+// A project's build may give flags that the user did not repeat. The error then tells which.
+static char *run_nvcc(Compiled *compiled, const Job *job, GError **error) {
+  static const char *const remedies[][2] = {
+      {"--expt-relaxed-constexpr", "--expt-relaxed-constexpr"},
+      {"--extended-lambda", "--extended-lambda"},
+      {"Unresolved extern", "-rdc=true"}};
+  enum { FIXED = 9 };
   g_autofree char *cubin = g_build_filename(job->scratch, "kernels.cubin", NULL);
-  const char *arguments[] = {"-Xptxas", "-v",  "--keep", "--keep-dir", job->scratch,
-                             "-o",      cubin, "-I",     job->scratch, NULL};
+  const char *arguments[FIXED + G_N_ELEMENTS(remedies) + 1] = {
+      "-Xptxas", "-v", "--keep", "--keep-dir", job->scratch, "-o", cubin, "-I", job->scratch};
+  for (;;) {
+    g_autoptr(GError) failure = NULL;
+    char *log = run_compiler(job, compiled->arch->name, arguments, &failure);
+    if (log) return log;
+    size_t i = 0;
+    while (i < G_N_ELEMENTS(remedies) && (!strstr(failure->message, remedies[i][0]) ||
+                                          g_strv_contains(arguments, remedies[i][1])))
+      i++;
+    if (i == G_N_ELEMENTS(remedies)) {
+      g_propagate_error(error, g_steal_pointer(&failure));
+      return NULL;
+    }
+    arguments[FIXED + compiled->added_flags++] = remedies[i][1];
+  }
+}
+
+static bool compile_nvidia(Compiled *compiled, const Job *job, GError **error) {
+
   if (job->code->dialect == DIALECT_HIP && !hip_write_stand_ins(job->code, job->scratch, error))
     return false;
-  g_autofree char *log = run_compiler(job, compiled->arch->name, arguments, error);
+  g_autofree char *log = run_nvcc(compiled, job, error);
   g_autofree char *text = log ? read_kept_ptx(job->scratch, error) : NULL;
   if (!text || !(compiled->module = ptx_parse_module(text, error))) return false;
   for (unsigned i = 0; i < compiled->module->functions->len; i++) {
@@ -155,6 +180,8 @@ void compiled_free(Compiled *compiled) {
   if (compiled->runnable) codeobj_close(compiled->runnable);
   g_free(compiled);
 }
+
+unsigned compiled_added_flags(const Compiled *compiled) { return compiled->added_flags; }
 
 const GArray *compiled_kernels(const Compiled *compiled) { return compiled->kernels; }
 

@@ -22,6 +22,9 @@ Compiled *compiled_new(const Toolchain *toolchain, const Arch *arch, const Code 
 void compiled_free(Compiled *compiled);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiled, compiled_free)
 
+// How many flags had to be added, because the compiler asked for them.
+unsigned compiled_added_flags(const Compiled *compiled);
+
 // The array of CompiledKernel.
 const GArray *compiled_kernels(const Compiled *compiled);
 

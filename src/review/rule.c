@@ -51,7 +51,9 @@ Fault fault_in_kernel(const Rule *rule, const Kernel *kernel, const Site *site,
   fault.kernel = kernel;
   fault.site = site;
   fault.place = site ? site->place : kernel->place;
-  return fault;
+  // A few blocks suggest a small problem, whatever size had to be assumed.
+  bool may_be_tiny = kernel->has_assumed_sizes && kernel->demand.blocks < 8;
+  return fault_at_most(fault, may_be_tiny ? IMPACT_MEDIUM : IMPACT_HIGH);
 }
 
 Fault fault_at_most(Fault fault, Impact highest) {
@@ -221,7 +223,10 @@ static bool add_launch(const Token *token, const void *data) {
     search->load->most_blocks = MAX(search->load->most_blocks, shape_blocks(&kernel->shape));
     search->load->cycles +=
         demand_time(&kernel->demand) * (is_deeper ? loop_trips(kernel->code, launch->loop) : 1);
-    search->load->is_known &= !kernel->shape.grid_is_assumed;
+    // A small grid may still loop over much data.
+    bool may_be_long = kernel->has_assumed_sizes && kernel->definition &&
+                       code_reaches(kernel->code, function_body(kernel->definition), "for while");
+    search->load->is_known &= !kernel->shape.grid_is_assumed && !may_be_long;
   }
   return false;
 }

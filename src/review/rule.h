@@ -19,6 +19,7 @@ typedef struct {
   KernelResources resources;
   unsigned spill_bytes;
   bool has_launch_bounds;
+  bool has_assumed_sizes; // Some integer argument is not known.
   Occupancy occupancy;
   Sample *sample;
   Demand demand;
@@ -44,9 +45,10 @@ typedef struct {
 typedef struct {
   Code *code;
   const Arch *arch;
-  GPtrArray *launches; // HostLaunch, in the order of the source.
-  GPtrArray *kernels;  // Kernel
-  GPtrArray *faults;   // Fault
+  GPtrArray *launches;  // HostLaunch, in the order of the source.
+  GPtrArray *kernels;   // Kernel
+  GPtrArray *faults;    // Fault
+  unsigned added_flags; // See compiled_added_flags().
 } Analysis;
 
 // Adds the edits that cure the fault. Returns false, perhaps after some edits, if the code is not

@@ -8,6 +8,57 @@ from pathlib import Path
 from support import ROOT, FolderTest, needs_nvcc, report, slow, waveport
 
 FIXTURES = Path(__file__).parent / "fixtures"
+CORPUS = ROOT / "bench/fixtures/review"
+
+# Programs in which the obvious fix would change the results, and what is applied instead.
+TRAPS = {
+    "dependent_rows": None,
+    "flat_fill": None,
+    "guard_in_loop": "float *__restrict__ y",
+    "kept_middle": "t[i] = t_i;",
+    "negative_peak": "top_part = -2147483647 - 1;",
+    "returned_threads": None,
+    "running_sum": None,
+    "shifted_chain": None,
+    "three_buffers": "replayed += 48;",
+    "two_widths": None,
+    "unguarded_tail": "place.x >= extent.x",
+    "upsweep": None,
+}
+
+# One program for each fix that the fixtures above do not reach, and a line that it writes.
+SPELLINGS = {
+    "volume_blend": "const dim3 blockIdx(place.x, place.y, place.z);",
+    "split_dynamic": "float gap(Padded_smem<float> a",
+    "block_totals": "add_for_warp(&total",
+    "colour_grade": "fused_expose_column_bias_quantise<<<grid, block>>>",
+    "per_row_launch": "scale_row_all<<<",
+    "cast_records": "rearrange_samples(samples, n, true);",
+}
+
+SCAN = """__global__ void running(int *a) {
+  __shared__ int totals[32];
+  const int lane = threadIdx.x % warpSize, warp = threadIdx.x / warpSize;
+  int v = a[blockIdx.x * 256 + threadIdx.x];
+  for (int d = 1; d < 32; d *= 2) {
+    int below = __shfl_up_sync(0xffffffff, v, d);
+    if (lane >= d) v += below;
+  }
+  if (lane == 31) totals[warp] = v;
+  __syncthreads();
+  for (int w = 0; w < warp; w++) v += totals[w];
+  a[blockIdx.x * 256 + threadIdx.x] = v;
+}
+int main() { running<<<4, 256>>>(nullptr); }
+"""
+
+LOCK = """__global__ void count(int *lock, int *n) {
+  while (atomicCAS(lock, 0, 1) != 0) {}
+  *n += 1;
+  __threadfence();
+  atomicExch(lock, 0);
+}
+"""
 
 STRIDED = """__global__ void strided(float *a) {
   a[(blockIdx.x * blockDim.x + threadIdx.x) * STEP] = 0;
@@ -33,8 +84,8 @@ int main() {
 """
 
 
-def truth():
-    lines = (FIXTURES / "truth.tsv").read_text().splitlines()
+def truth(folder=FIXTURES):
+    lines = (folder / "truth.tsv").read_text().splitlines()
     return list(csv.DictReader([line for line in lines if line[0] != "#"], delimiter="\t"))
 
 
@@ -81,9 +132,35 @@ class RuleTest(FolderTest):
                     self.assertRegex(fix["check"], "^same output")
 
     @needs_nvcc
+    @slow
+    def test_main_fault_is_first_in_the_whole_corpus(self):
+        for row in truth(CORPUS):
+            with self.subTest(row["program"]):
+                result = report("review", CORPUS / f"{row['program']}.cu")
+                if row["fault"] == "none":
+                    self.assertEqual(reported(result, "high", "medium"), set())
+                else:
+                    self.assertIn(str(result["findings"][0]["line"]), row["fault_line"].split(","))
+
+    @needs_nvcc
     def test_other_rules(self):
         path = FIXTURES / "kernels.cu"
-        self.check_expectations(path, report("review", path, status=1))
+        result = report("review", path, status=1)
+        self.check_expectations(path, result)
+        advice = {finding["rule"]: finding["fix"] for finding in result["findings"]}
+        self.assertRegex(advice["missing-barrier"], r"\n\+ +__syncthreads\(\);")
+        self.assertIn("cudaMallocAsync(&scratch", advice["allocation-in-loop"])
+
+    @needs_nvcc
+    def test_hip_is_reviewed_for_nvidia(self):
+        launch = "void run(float *a) { hipLaunchKernelGGL(strided, 4096, 256, 0, 0, a); hipFree(a); }"
+        path = self.write("a.hip", f"#include <hip/hip_runtime.h>\n{STRIDED}{launch}")
+        first = report("review", "-DSTEP=32", "--arch", "sm_90", path)["findings"][0]
+        self.assertEqual((first["line"], first["sectors_per_request"]), (3, 32))
+
+    def test_hotspots_of_a_port_are_findings(self):
+        result = report("review", "--arch", "gfx942", self.write("a.cu", LOCK))
+        self.assertIn((2, "port-hotspot"), reported(result, "high", "medium", "low"))
 
     def test_hip_is_reviewed_and_fixed_on_the_virtual_gpu(self):
         path = FIXTURES / "waves.hip"
@@ -105,6 +182,53 @@ class RuleTest(FolderTest):
 
 
 class FixTest(FolderTest):
+    def fixed(self, path, *options):
+        out = self.folder / path.stem
+        result = report("review", "--fix=unsafe", "-I", CORPUS, "-o", out, *options, path)
+        return result, (out / path.name).read_text()
+
+    @needs_nvcc
+    def test_traps(self):
+        for name, line in TRAPS.items():
+            with self.subTest(name):
+                path = FIXTURES / f"traps/{name}.cu"
+                _, text = self.fixed(path, "--no-run")
+                self.assertIn(line or path.read_text(), text)
+
+    @needs_nvcc
+    @slow
+    def test_fixed_traps_print_the_same(self):
+        for name in (name for name, line in TRAPS.items() if line):
+            with self.subTest(name):
+                result, _ = self.fixed(FIXTURES / f"traps/{name}.cu", "--timeout=600")
+                self.assertRegex(result["fixes"][0]["check"], "^same output")
+
+    @needs_nvcc
+    def test_other_spellings(self):
+        for name, line in SPELLINGS.items():
+            with self.subTest(name):
+                self.assertIn(line, self.fixed(CORPUS / f"{name}.cu", "--no-run")[1])
+
+    def test_a_ported_scan_is_widened_for_amd_alone(self):
+        waveport("port", self.write("in/a.cu", SCAN), "-o", self.folder / "port")
+        result, text = self.fixed(self.folder / "port/a.cu", "--no-run", "--arch", "gfx942")
+        self.assertEqual(outcomes(result), {"half-wave": "applied"})
+        self.assertIn("if (lane == (WAVE_LANES - 1))", text)
+        self.assertIn("#else\n#define WAVE_LANES 32\n", text)
+
+    @needs_nvcc
+    def test_a_kernel_in_a_header_of_a_tree(self):
+        kernel, main = (CORPUS / "tone_curve.cu").read_text().split("int main")
+        self.write("in/include/curve.cuh", kernel)
+        self.write("in/src/main.cu", f'#include "curve.cuh"\nint main{main}')
+        out = self.folder / "out"
+        result = report(
+            "review", "--fix=unsafe", "--no-run", "-I", CORPUS, "-o", out, self.folder / "in"
+        )
+        self.assertIn("no other file launches", result["fixes"][0]["assumes"])
+        self.assertIn("const dim3 extent", (out / "include/curve.cuh").read_text())
+        self.assertIn("dim3(64, 4)>>>", (out / "src/main.cu").read_text())
+
     def test_a_fix_that_changes_the_output_is_dropped(self):
         path = self.write("in/a.hip", ALIASED)
         result = report("review", "--fix=unsafe", "-o", self.folder / "out", path)
@@ -125,7 +249,7 @@ class FixTest(FolderTest):
         waveport("review", "--no-run", "-o", self.folder / "out", "--fix", path)
         fixed = (self.folder / "out/t.cu").read_bytes()
         self.assertTrue(fixed.startswith(b"// caf\xe9\r\n"))
-        self.assertIn(b"\r\n\tconst size_t threads", fixed)
+        self.assertIn(b"\r\n\t\tconst dim3 place", fixed)
         self.assertEqual(fixed.count(b"\n"), fixed.count(b"\r\n"))
         self.assertTrue((self.folder / "out/support.h").exists())
 

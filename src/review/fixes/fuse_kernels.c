@@ -8,13 +8,6 @@
 
 enum { MAX_INPUTS = 48 };
 
-#define ROUNDED "as_stored"
-static const char rounding[] =
-    "// Keeps one step's product and the next one's sum from being rounded as one operation.\n"
-    "template <class T> inline __device__ T " ROUNDED "(T value) { return value; }\n"
-    "inline __device__ float " ROUNDED "(float value) { return __fadd_rn(value, -0.0f); }\n"
-    "inline __device__ double " ROUNDED "(double value) { return __dadd_rn(value, -0.0); }\n\n";
-
 // A distinct argument of the chain, which is a parameter of the fused kernel.
 typedef struct {
   Span argument;
@@ -150,7 +143,7 @@ static bool is_integer(const Input *input) {
   return span_find_any(input->parameter->type, "int unsigned long short char bool");
 }
 
-// Whether the element is passed through rounded() between the stages.
+// Whether the element is rounded between the stages, as a store would round it.
 static bool keeps_rounding(const Fusion *fusion, const Input *input) {
   return input->is_written && !is_integer(input) && is_in_register(fusion, input) &&
          fusion->code->dialect == DIALECT_CUDA && !code_is_compound(fusion->code, input->parameter);
@@ -267,6 +260,15 @@ static const char *joined(const char *list, const char *separator, const char *i
   return text_format("%s%s%s", list, *list ? separator : "", item);
 }
 
+static const char *rounding_text(const char *name) {
+  return text_format(
+      "// Keeps one step's product and the next one's sum from being rounded as one operation.\n"
+      "template <class T> inline __device__ T %1$s(T value) { return value; }\n"
+      "inline __device__ float %1$s(float value) { return __fadd_rn(value, -0.0f); }\n"
+      "inline __device__ double %1$s(double value) { return __dadd_rn(value, -0.0); }\n\n",
+      name);
+}
+
 // Returns the kernel's definition, or NULL. *arguments gets those of its launch.
 static const char *kernel_text(Fusion *fusion, const char *name, const char **arguments) {
   const char *helper = "", *types = "", *parameters = "", *work = "", *stores = "",
@@ -296,8 +298,9 @@ static const char *kernel_text(Fusion *fusion, const char *name, const char **ar
       if (nth + 1 == fusion->chain.count || !keeps_rounding(fusion, input) ||
           !(input->writers >> nth & 1))
         continue;
-      work = text_format("%1$s\n%2$s = " ROUNDED "(%2$s);", work, input->element);
-      if (!code_functions_named(fusion->code, (Token[]){token_of(ROUNDED)})->len) helper = rounding;
+      const char *rounded = change_fresh_name(fusion->change, (Span){0}, "as_stored");
+      work = text_format("%1$s\n%2$s = %3$s(%2$s);", work, input->element, rounded);
+      helper = rounding_text(rounded);
     }
   }
   work = text_format("%s%s", work, stores);

@@ -160,7 +160,10 @@ static bool extend(const Code *code, Chain *chain, const Step *step, GHashTable 
     if ((known->is_written |= own.is_written) && !known->element) return false;
     if (element) passes += !own.is_overwritten + own.is_written;
   }
-  if (chain->count > 0 && saved == 0) return false;
+  const Step *lead = chain->steps;
+  if (chain->count > 0 && saved == 0 &&
+      step_text(code, step, step->launch->grid) != step_text(code, lead, lead->launch->grid))
+    return false;
   chain->passes += passes;
   chain->saved_passes += saved;
   chain->steps[chain->count++] = *step;
@@ -183,7 +186,8 @@ static bool may_come_between(const Code *code, Span statement) {
 
 Chain chain_read(const Code *code, const GPtrArray *launches, const Token *start, ChainKind kind) {
   g_autoptr(GHashTable) uses = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-  Chain chain = {kind, .count = 0};
+  // A step that saves nothing may still feed a later one, but cannot end the chain.
+  Chain chain = {kind, .count = 0}, useful = chain;
   unsigned between = 0;
   for (Span statement = statement_at(start);
        !span_is_empty(statement) && statement.begin->branch == start->branch &&
@@ -193,9 +197,10 @@ Chain chain_read(const Code *code, const GPtrArray *launches, const Token *start
     if (step_read(code, launches, statement, &step)) {
       if (!can_join(code, &chain, &step) || !extend(code, &chain, &step, uses)) break;
       between = 0;
+      if (chain.saved_passes > useful.saved_passes) useful = chain;
     } else if (chain.count == 0 || ++between > MAX_BETWEEN || !may_come_between(code, statement)) {
       break;
     }
   }
-  return chain;
+  return useful;
 }

@@ -19,7 +19,7 @@ typedef struct {
   double passes, saved_passes; // Over memory: as it is, and how many fewer if it were fused.
 } Chain;
 
-// Reads the longest chain that starts at the token. It may have no steps, or one.
+// Reads the longest chain that starts at the token. It may have no steps.
 Chain chain_read(const Code *code, const GPtrArray *launches, const Token *start, ChainKind kind);
 
 // How a step uses the pointer in one of its arguments. A scale of 1 is the thread's own element.

@@ -34,10 +34,6 @@ static bool depends_on_thread(const Reader *reader, Span span, const Variable *e
 // Reads one of the tests that && or || join in a guard. `leaves` says that it is true out of range.
 static bool read_test(const Reader *reader, Span test, bool leaves, Elementwise *form) {
   Match match;
-  test = span_unwrap(test);
-  if (span_match(test, leaves ? "$a || $b" : "$a && $b", &match))
-    return read_test(reader, match_get(&match, "a"), leaves, form) &&
-           read_test(reader, match_get(&match, "b"), leaves, form);
   if (!depends_on_thread(reader, test, NULL, 0)) {
     form->constants = text_format(leaves ? "%sif (%s) return;\n" : "%sif (!(%s)) return;\n",
                                   form->constants, text_of(test));
@@ -93,9 +89,22 @@ static bool read_guard(const Reader *reader, Span rest) {
   Span then = statement_inside(match_get(&match, "then"));
   bool leaves = span_match(then, "return ;", NULL);
   form.work = leaves ? (Span){first.end, rest.end} : then;
-  if ((!leaves && first.end != rest.end) ||
-      !read_test(reader, match_get(&match, "test"), leaves, &form))
+  Span test = match_get(&match, "test"), terms[MAX_STATEMENTS];
+  unsigned count = span_split(test, leaves ? "||" : "&&", terms, MAX_STATEMENTS);
+  if ((!leaves && first.end != rest.end) || count > MAX_STATEMENTS ||
+      (!leaves && span_split(test, "||", NULL, 0) > 1))
     return false;
+  for (unsigned i = 0; i < count; i++) {
+    Elementwise longer = form;
+    if (read_test(reader, terms[i], leaves, &longer)) {
+      form = longer;
+      continue;
+    }
+    // What follows the bound may test the data, and the work then starts with the whole test.
+    if (!form.index) return false;
+    form.work = rest;
+    break;
+  }
   *reader->form = form;
   return true;
 }

@@ -6,7 +6,8 @@
 static void check(Analysis *analysis, const Kernel *kernel) {
   EACH_SITE(site, kernel) {
     const Site *other = site->races_with;
-    if (!other) continue;
+    // With made-up sizes, one array may run over into the next.
+    if (!other || other->buffer != site->buffer) continue;
     Fault fault = {
         &rule_missing_barrier, kernel, site, .place = site->place, .severity = SEVERITY_ERROR,
         .impact = IMPACT_HIGH};

@@ -66,7 +66,11 @@ static void check_serial(Analysis *analysis, const Kernel *kernel) {
       demand_add_site(&fixed, site, -0.85);
   }
   if (!worst || words < 64 || shape_threads(&kernel->shape) < 64) return;
-  analysis_add(analysis, fault_in_kernel(&rule_slow_reduction, kernel, worst, &fixed),
+  // With made-up sizes, a bound may leave just one thread at work.
+  Span branch = code_line(analysis->code, code_branch_above(analysis->code, worst->place));
+  if (kernel->has_assumed_sizes && !span_find_any(branch, "== !")) return;
+  Fault fault = fault_in_kernel(&rule_slow_reduction, kernel, worst, &fixed);
+  analysis_add(analysis, fault_at_most(fault, kernel->has_assumed_sizes ? IMPACT_MEDIUM : IMPACT_HIGH),
                "one thread reduces %.0f words of %s%s, while the rest of its block is idle", words,
                site_buffer_name(worst, "shared memory"), others);
 }

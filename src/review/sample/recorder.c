@@ -34,6 +34,7 @@ struct Recorder {
   GPtrArray *idle_sites;
   unsigned counted_blocks, nth_block;
   double scale;       // 0 in the blocks that are not counted.
+  int step_sign;
   unsigned step_axis; // On which the block is the first one's neighbour, or 0.
 
   GHashTable *sectors; // Those the block has touched, to a bit for each byte used.
@@ -135,7 +136,9 @@ bool recorder_begin_block(Recorder *recorder, unsigned *next, unsigned block[3])
   bool is_counted = nth < RECORDER_SPREAD_BLOCKS;
   spread_block(shape, is_counted ? nth : 0, block);
   for (int i = 0; i < 3 && !is_counted && !axis; i++) block[i] = shape->grid[i] - 1;
-  if (axis) block[shape_is_flat(shape) ? 0 : axis]++;
+  unsigned along = shape_is_flat(shape) ? 0 : axis;
+  recorder->step_sign = block[along] + 1 < shape->grid[along] ? 1 : -1;
+  if (axis) block[along] += recorder->step_sign;
   recorder->step_axis = axis;
   recorder->scale = is_counted;
   recorder->counted_blocks += is_counted;
@@ -216,7 +219,8 @@ static void note_strides(const Recorder *recorder, SiteState *state, const Acces
         !(access->active >> thread % lanes & 1))
       continue;
     state->has_step[axis] = true;
-    site->steps[axis] = (int64_t)(access->addresses[thread % lanes] - state->first);
+    site->steps[axis] = (int64_t)(access->addresses[thread % lanes] - state->first) *
+                        (recorder->step_axis ? recorder->step_sign : 1);
   }
 }
 
