@@ -92,9 +92,8 @@ def score(folder: Path) -> None:
     if errors:
         close = sum(error <= TOLERANCE for error in errors)
         print(f"{close} of {len(errors)} figures are within 10% of Nsight Compute's")
-    print(
-        f"review over nvcc -c, in CPU time: median {statistics.median(ratios):.2f}, most {max(ratios):.2f}"
-    )
+    median, most = statistics.median(ratios), max(ratios)
+    print(f"review over nvcc -c, in CPU time: median {median:.2f}, most {most:.2f}")
     print(
         f"geometric-mean speed-up: {statistics.geometric_mean(gains):.2f}"
         if gains

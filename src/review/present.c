@@ -39,7 +39,8 @@ static Place trace_back(const Outcome *outcome, Place place) {
       !(diff = diff_unified("file", before, after, NULL)))
     return place;
   unsigned old = 1, new = 1;
-  for (const char *line = strstr(diff, "\n@@"); line && *++line; line = strchr(line, '\n')) {
+  for (const char *line = strstr(diff, "\n@@"); line && line[1]; line = strchr(line, '\n')) {
+    line++;
     if (*line == '@') {
       unsigned next = g_ascii_strtoull(strchr(line, '+') + 1, NULL, 10);
       if (next > place.line) break;

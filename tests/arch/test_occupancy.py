@@ -39,8 +39,8 @@ int main() {
           cudaOccMaxActiveBlocksPerMultiprocessor(&theirs, &p, &f, &state, threads, shared);
           int ours = arch_occupancy(arch_find(device.name), {threads, registers, 0, shared}).blocks;
           if (cases++, ours != theirs.activeBlocksPerMultiprocessor)
-            return printf("%s %u %u %u: %d, not %d\n", device.name, threads, registers, shared, ours,
-                          theirs.activeBlocksPerMultiprocessor);
+            return printf("%s %u %u %u: %d, not %d\n", device.name, threads, registers, shared,
+                          ours, theirs.activeBlocksPerMultiprocessor);
         }
   }
   printf("%ld agree\n", cases);

@@ -153,7 +153,9 @@ class RuleTest(FolderTest):
 
     @needs_nvcc
     def test_hip_is_reviewed_for_nvidia(self):
-        launch = "void run(float *a) { hipLaunchKernelGGL(strided, 4096, 256, 0, 0, a); hipFree(a); }"
+        launch = (
+            "void run(float *a) { hipLaunchKernelGGL(strided, 4096, 256, 0, 0, a); hipFree(a); }"
+        )
         path = self.write("a.hip", f"#include <hip/hip_runtime.h>\n{STRIDED}{launch}")
         first = report("review", "-DSTEP=32", "--arch", "sm_90", path)["findings"][0]
         self.assertEqual((first["line"], first["sectors_per_request"]), (3, 32))

@@ -92,22 +92,19 @@ static Input *find_input(Fusion *fusion, const Step *step, unsigned index) {
 static bool bind_step(Fusion *fusion, unsigned nth) {
   const Step *step = &fusion->chain.steps[nth];
   const Function *kernel = step->launch->kernel;
-  ElementUse uses[LAUNCH_MAX_ARGUMENTS];
   if (step->launch->argument_count != function_parameter_count(kernel)) return false;
   for (unsigned i = 0; i < step->launch->argument_count; i++) {
     Input *input = fusion->bound[nth][i] = find_input(fusion, step, i);
     if (!input ||
         span_changes(function_body(kernel), code_parameter(fusion->code, kernel, i)->name))
       return false;
-    uses[i] = chain_use(fusion->code, &fusion->chain, step, i);
-    input->is_used |= uses[i].is_used;
-    input->is_own &= !uses[i].is_used || uses[i].scale == 1;
-    input->is_loaded |= uses[i].is_used && !input->is_written && !uses[i].is_overwritten;
+    ElementUse use = chain_use(fusion->code, &fusion->chain, step, i);
+    input->is_used |= use.is_used;
+    input->is_own &= !use.is_used || use.scale == 1;
+    input->is_loaded |= use.is_used && !input->is_written && !use.is_overwritten;
+    input->writers |= (unsigned)use.is_written << nth;
   }
-  for (unsigned i = 0; i < step->launch->argument_count; i++) {
-    fusion->bound[nth][i]->is_written |= uses[i].is_written;
-    fusion->bound[nth][i]->writers |= (unsigned)uses[i].is_written << nth;
-  }
+  EACH_INPUT(input, fusion) input->is_written = input->writers != 0;
   return true;
 }
 
@@ -116,7 +113,7 @@ static bool is_temporary(const Fusion *fusion, const Input *input) {
   const Variable *variable = input->argument.end == input->argument.begin + 1
                                  ? code_variable(fusion->code, input->argument.begin)
                                  : NULL;
-  if (!variable_is_local(variable) || input->is_loaded || !input->is_written ||
+  if (!variable || !variable_is_local(variable) || input->is_loaded || !input->is_written ||
       value_of(fusion->code, input->argument).allocation != variable)
     return false;
   EACH_TOKEN(token, variable->scope) {

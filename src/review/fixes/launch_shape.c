@@ -112,7 +112,8 @@ static bool stride_by_grid(const Analysis *analysis, const Kernel *kernel, Chang
   const Shape *shape = &kernel->shape;
   Span body = token_inside(kernel->definition->body);
   const Token *start = span_find(body, "for");
-  Span statement = start ? statement_at(start) : (Span){0};
+  if (!start) return false;
+  Span statement = statement_at(start);
   g_autoptr(GPtrArray) launches = regroup_launches(change, analysis, kernel);
   CountedLoop loop;
   if (!launches || launches->len > 1 || shape_blocks(shape) > 1 || !kernel->launch->grid_is_fixed ||

@@ -422,7 +422,7 @@ const char *text_expanded(const Code *code, Span span,
   EACH_TOKEN(token, span) {
     const char *text = rename ? rename(token, data) : NULL;
     const Variable *variable = text ? NULL : code_variable(code, token);
-    if (variable_is_local(variable) && !span_is_empty(variable->initializer) &&
+    if (variable && variable_is_local(variable) && !span_is_empty(variable->initializer) &&
         variable->initializer.end <= token) {
       const char *value = text_expanded(code, variable->initializer, rename, data),
                  *type = variable_type_text(variable);

@@ -390,19 +390,19 @@ static Value read_postfix(Reader *reader, Value value) {
 static Value read_name(Reader *reader) {
   const Token *name = reader->rest.begin;
   while (token_is(name + 1, "::") && name + 2 < reader->rest.end) name += 2;
-  const Variable *vector = code_variable(reader->search->code, name);
-  if (vector && span_find(vector->type, "vector") && name + 5 <= reader->rest.end &&
+  const Variable *variable = code_variable(reader->search->code, name);
+  if (variable && span_find(variable->type, "vector") && name + 5 <= reader->rest.end &&
       span_match((Span){name + 1, name + 5}, ". size ( )", NULL)) {
     reader->rest.begin = name + 5;
     return no_surer_than(as_integer(name_value(reader->search, reader->frame, name)), BY_DEFAULT);
   }
   const Token *open = call_parentheses(name);
   if (token_is(name, "dim3") && token_is(name + 1, "{")) open = name + 1;
-  if (open >= reader->rest.end || (open > name + 1 && code_variable(reader->search->code, name)))
-    open = NULL;
-  reader->rest.begin = open ? token_skip(open) : name + 1;
-  return open ? call_value(reader->search, reader->frame, name, open)
-              : name_value(reader->search, reader->frame, name);
+  reader->rest.begin = name + 1;
+  if (!open || open >= reader->rest.end || (open > name + 1 && variable))
+    return name_value(reader->search, reader->frame, name);
+  reader->rest.begin = token_skip(open);
+  return call_value(reader->search, reader->frame, name, open);
 }
 
 static bool is_cast(const Reader *reader, const Token *open) {

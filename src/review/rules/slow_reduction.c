@@ -70,7 +70,8 @@ static void check_serial(Analysis *analysis, const Kernel *kernel) {
   Span branch = code_line(analysis->code, code_branch_above(analysis->code, worst->place));
   if (kernel->has_assumed_sizes && !span_find_any(branch, "== !")) return;
   Fault fault = fault_in_kernel(&rule_slow_reduction, kernel, worst, &fixed);
-  analysis_add(analysis, fault_at_most(fault, kernel->has_assumed_sizes ? IMPACT_MEDIUM : IMPACT_HIGH),
+  analysis_add(analysis,
+               fault_at_most(fault, kernel->has_assumed_sizes ? IMPACT_MEDIUM : IMPACT_HIGH),
                "one thread reduces %.0f words of %s%s, while the rest of its block is idle", words,
                site_buffer_name(worst, "shared memory"), others);
 }

@@ -33,7 +33,7 @@ struct Recorder {
   Sample *sample;
   GPtrArray *idle_sites;
   unsigned counted_blocks, nth_block;
-  double scale;       // 0 in the blocks that are not counted.
+  double scale; // 0 in the blocks that are not counted.
   int step_sign;
   unsigned step_axis; // On which the block is the first one's neighbour, or 0.
 
@@ -297,13 +297,13 @@ static void record_local(const Recorder *recorder, Site *site, const Access *acc
     addresses[lane] = (access->addresses[lane] / 4 * recorder->arch->lanes + lane) * 4;
   GlobalCost cost =
       memory_global_cost(recorder->arch, &(MemoryRequest){addresses, access->active, 4, false});
-  double weight = access->weight * ((access->width + 3) / 4 * 1U);
+  double weight = access->weight * ceil(access->width / 4.0);
   // On a path that data picks, the lanes are at different points of their arrays.
   unsigned quarters = access->is_scattered ? 3 : site->is_guessed ? 2 : 0;
   unsigned guess = __builtin_popcountll(access->active) * quarters / 4;
   site->units += weight * MAX(cost.sectors, guess);
   site->needed += weight * cost.needed;
-  site->lines += weight * MAX(cost.lines, guess / 2);
+  site->lines += weight * MAX(cost.lines, guess / 2.0);
 }
 
 // The constant cache serves one address at a time.
