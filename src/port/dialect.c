@@ -3,24 +3,50 @@
 
 #define DRIVER_RESULT "WAVEPORT_DRIVER_RESULT"
 
-// The type in the nearest `half2 name` before the use, in the same function.
-static const Token *half_pair_type(const PortUnit *unit, const Token *use) {
+// The type in the nearest `half2 name` or `half2 *name` before the use, in the same function.
+static const Token *pair_type(const PortUnit *unit, const Token *use) {
+  enum { REACH = 4000 };
+  static const char pairs[] = "half2 __half2 nv_bfloat162 __nv_bfloat162";
   const Function *function = function_at(unit->functions, use);
-  for (const Token *token = use - 1; function && token > function->parameters; token--)
-    if (token_equal(token, use) && declaration_at(token) == DECLARES_OBJECT)
-      return token_in(token - 1, "half2 __half2") ? token - 1 : NULL;
+  for (const Token *name = use - 1; function && name > MAX(function->parameters, use - REACH);
+       name--) {
+    if (!token_equal(name, use)) continue;
+    const Token *type = name - 1;
+    while (token_in(type, "* & const __restrict__")) type--;
+    if (token_in(type, pairs)) return type;
+    if (declaration_at(name)) return NULL;
+  }
   return NULL;
 }
 
-// `pair = {}` fits two of the assignments that HIP's half2 has. Naming the type picks one.
-static void port_empty_braces(PortUnit *unit, const Token *open) {
+// `pair = {}` and `pairs[i] = {a, b}` fit two of HIP's assignments. Naming the type picks one.
+static void port_braced_pair(PortUnit *unit, const Token *open) {
+  if (!token_is(open - 1, "=") || port_is_amd_only(unit, open)) return;
   const Token *name = open - 2;
-  if (!token_is(open + 1, "}") || !token_is(open - 1, "=") || name->kind != TOKEN_NAME ||
-      !token_in(name - 1, "; { } ) else") || port_is_amd_only(unit, open))
+  while (token_is(name, "]") && token_match(name)) name = token_match(name) - 1;
+  if (name->kind != TOKEN_NAME ||
+      !token_in(token_previous(name - token_is(name - 1, "*")), "; { } ) else"))
     return;
-  const Token *type = half_pair_type(unit, name);
-  g_autofree char *text = type ? token_text(type) : NULL;
+  const Token *type = pair_type(unit, name);
+  g_autofree char *text = type ? edits_text(unit->edits, (Span){type, type + 1}) : NULL;
   if (text) edits_insert_before(unit->edits, open, text);
+}
+
+// nvcc ignores a `#pragma unroll` that stands before no loop, or before another. Clang refuses it.
+static void port_unroll(PortUnit *unit, const Token *hash) {
+  const Token *next = token_directive_span(hash).end;
+  // A name before a bracket may be a macro for a loop, as may one in capitals.
+  bool may_loop =
+      next->in_directive
+          ? !token_is(next + 2, "unroll")
+          : token_in(next, "for while do") ||
+                (token_is(next + 1, "(") && !token_in(next, "if switch")) ||
+                (next->kind == TOKEN_NAME && token_is_capitals(next) && !token_in(next + 1, "[ ="));
+  if (may_loop || !port_is_live(unit, hash) || port_is_amd_only(unit, hash)) return;
+  edits_insert_lines(unit->edits, source_line_start(unit->source, hash->text),
+                     "#if !WAVEPORT_HIP\n");
+  edits_insert_after(unit->edits, next - 1, "\n#endif");
+  unit->state->needs_portable = true;
 }
 
 static bool draws_number(Span argument) {
@@ -169,11 +195,14 @@ void pass_dialect(PortUnit *unit) {
   if (strstr(source->text, DRIVER_RESULT)) port_need_header(unit, "amd/driver.h");
   if (strstr(source->text, "CUresult")) keep_overloads_apart(unit);
   if (strstr(source->text, "Symbol")) expose_symbols(unit);
-  bool has_pairs = strstr(source->text, "half2");
+  bool has_pairs = strstr(source->text, "half2") || strstr(source->text, "bfloat162");
+  bool unrolls = strstr(source->text, "unroll");
   bool draws = source_kind(source->path) == SOURCE_CUDA && strstr(source->text, "rand");
-  if (!has_pairs && !draws) return;
+  if (!has_pairs && !draws && !unrolls) return;
   for (const Token *token = source->tokens.begin; token < source->tokens.end; token++) {
-    if (has_pairs && token_is(token, "{")) port_empty_braces(unit, token);
+    if (token->in_directive && token_is(token, "pragma") && token_is(token + 1, "unroll"))
+      port_unroll(unit, token - 1);
+    if (has_pairs && token_is(token, "{")) port_braced_pair(unit, token);
     if (draws && draws_number((Span){token, token + 1})) token = check_argument_order(unit, token);
   }
 }

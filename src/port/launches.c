@@ -16,6 +16,9 @@ static void port_launch(PortUnit *unit, const Token *open) {
   close_up(unit, open, "<<<");
   close_up(unit, token_match(open), ">>>");
   unit->state->needs_portable = true;
+  Span shapes[2];
+  for (unsigned i = MIN(token_arguments(open, shapes, 2), 2u); i-- > 0;)
+    if (token_is(shapes[i].begin, "{")) edits_insert_before(unit->edits, shapes[i].begin, "dim3");
   const Function *caller = function_at(unit->functions, open);
   if (!caller || caller->host || !(caller->kernel || caller->device) || !port_is_live(unit, open)) {
     port_record(unit, open, "launch", "<<<>>>", EFFORT_MECHANICAL);

@@ -37,6 +37,10 @@ Declares declaration_at(const Token *name);
 // Ports one use of a name that the compiler will form by pasting, at the token that causes it.
 void names_use_pasted(PortUnit *unit, const Token *at, const NameRow *row);
 
+// Notes the function that a __device__ or __global__ belongs to, for pass_spaces.
+void spaces_note(Tree *tree, const TreeFile *file, const Token *specifier);
+
+void pass_spaces(PortUnit *unit);
 void pass_names(PortUnit *unit);
 void pass_pasting(PortUnit *unit);
 void pass_launches(PortUnit *unit);

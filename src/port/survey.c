@@ -11,9 +11,7 @@ static bool ends_type(const Token *token) {
       "register __device__ __host__ __shared__ __constant__ __managed__ __forceinline__ "
       "__inline__ struct class union enum";
   // A name in capitals is as likely a macro for specifiers as a type.
-  bool has_lower_case = false;
-  for (unsigned i = 0; i < token->length; i++) has_lower_case |= g_ascii_islower(token->text[i]);
-  return token->kind == TOKEN_NAME && has_lower_case && !token_in(token, not_types);
+  return token->kind == TOKEN_NAME && !token_is_capitals(token) && !token_in(token, not_types);
 }
 
 Declares declaration_at(const Token *name) {
@@ -121,6 +119,8 @@ static void survey_file(unsigned index, void *context) {
     if (token->kind != TOKEN_NAME) continue;
     file->opens_cub |=
         token_is(token, "cub") && token_is(token - 1, "namespace") && token_is(token + 1, ";");
+    if (token_in(token, "__device__ __global__") && (reach[token->branch] & REACH_AMD) == REACH_AMD)
+      spaces_note(tree, file, token);
     const NameRow *row = table_name(token);
     if (row) g_atomic_int_or(&tree->uses[row->index], USE_SEEN);
     if (row && reach[token->branch] & REACH_AMD) note_declaration(file, token, row);

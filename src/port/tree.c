@@ -99,6 +99,8 @@ Tree *tree_open(const char *path, const PortOptions *options, GError **error) {
                  .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                   (GDestroyNotify)g_ptr_array_unref),
                  .spellings = g_hash_table_new(token_hash, token_hash_equal),
+                 .signatures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                     (GDestroyNotify)g_array_unref),
                  .uses = g_new0(unsigned, table_name_count()),
                  .headers = g_tree_new_full(tree_compare_text, NULL, g_free, NULL),
                  .shims = g_tree_new_full(tree_compare_text, NULL, g_free, NULL)};
@@ -116,6 +118,7 @@ void tree_free(Tree *tree) {
   g_hash_table_unref(tree->by_path);
   g_hash_table_unref(tree->by_name);
   g_hash_table_unref(tree->spellings);
+  g_hash_table_unref(tree->signatures);
   g_free(tree->uses);
   g_mutex_clear(&tree->lock);
   g_tree_unref(tree->headers);

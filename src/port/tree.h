@@ -56,16 +56,17 @@ enum {
 typedef struct {
   const PortOptions *options;
   FileTree *listing;
-  GPtrArray *files;      // TreeFile
-  GHashTable *by_path;   // Relative path to TreeFile.
-  GHashTable *by_name;   // "folder/name" to GPtrArray of TreeFile: all of that name below it.
-  GHashTable *spellings; // A target's Token to the one NameRow that is renamed to it.
-  unsigned *uses;        // USE_ flags by NameRow.index, set atomically.
-  GMutex lock;           // Guards the rest, and the files' include arrays during the survey.
-  GTree *headers;        // Support headers that names.h includes.
-  GTree *shims;          // CUDA headers and static headers that sources include from the port.
-  bool is_port;          // An earlier port left its names.h.
-  bool has_hip_code;     // It includes HIP code that needs HIP's own vector classes.
+  GPtrArray *files;       // TreeFile
+  GHashTable *by_path;    // Relative path to TreeFile.
+  GHashTable *by_name;    // "folder/name" to GPtrArray of TreeFile: all of that name below it.
+  GHashTable *spellings;  // A target's Token to the one NameRow that is renamed to it.
+  GHashTable *signatures; // Of functions for the device, to where they are declared: see spaces.c.
+  unsigned *uses;         // USE_ flags by NameRow.index, set atomically.
+  GMutex lock;            // Guards the rest, and the files' include arrays during the survey.
+  GTree *headers;         // Support headers that names.h includes.
+  GTree *shims;           // CUDA headers and static headers that sources include from the port.
+  bool is_port;           // An earlier port left its names.h.
+  bool has_hip_code;      // It includes HIP code that needs HIP's own vector classes.
   bool has_vector_operators;
   bool configures_files; // CMake fills in its templates, into a folder that is not known.
 } Tree;

@@ -4,7 +4,7 @@
 #include "port/progress/progress.h"
 
 static void (*const passes[])(PortUnit *unit) = {
-    pass_names,    pass_pasting, pass_launches, pass_guards,   pass_dialect,
+    pass_names,    pass_pasting, pass_launches, pass_guards,   pass_dialect,     pass_spaces,
     pass_lockstep, port_asm,     port_progress, pass_includes, verdicts_collect,
 };
 

@@ -47,6 +47,13 @@ static inline bool token_starts_with(const Token *token, const char *prefix) {
   return token->length >= strlen(prefix) && memcmp(token->text, prefix, strlen(prefix)) == 0;
 }
 
+// Whether it has no lower-case letter, as macros are written.
+static inline bool token_is_capitals(const Token *token) {
+  for (uint32_t i = 0; i < token->length; i++)
+    if (token->text[i] >= 'a' && token->text[i] <= 'z') return false;
+  return true;
+}
+
 // Whether the token is one of the space-separated words.
 bool token_search_words(const Token *token, const char *words);
 static inline bool token_in(const Token *token, const char *words) {

@@ -138,6 +138,27 @@ class Rewrite(FolderTest):
         ported = self.port('#include "all.h"\n' + code.format(""))
         self.assertIn(code.format("cub::"), ported)
 
+    def test_what_only_nvcc_accepts_is_made_to_compile(self):
+        self.write(
+            "in/box.h",
+            "template <class T> struct Box {\n  __host__ __device__ T get(int, T fill = 0) const;\n"
+            "  T get(int index, T fill);\n  __device__ Box();\n};\nint twice(int);\n",
+        )
+        ported = self.port(
+            '#include <cuda_fp16.h>\n#include "box.h"\n'
+            "template <class T> T Box<T>::get(int index, T fill) const { return index + fill; }\n"
+            "template <class T> T Box<T>::get(int index, T fill) { return rand(); }\n"
+            "template <class T> Box<T>::Box() {}\n"
+            "__device__ int twice(int n) { return 2 * n; }\n"
+            "__global__ void k(half2 *out, half h) {\n#pragma unroll\n  out[0] = {h, h};\n"
+            "  const Box<int> box;\n#pragma unroll\n  while (twice(box.get(1))) {}\n}\n"
+            "void f() { k<<<{1, 2}, 3>>>(nullptr, half()); }\n"
+        )
+        self.assertEqual(
+            (ported.count("WAVEPORT_ON_AMD"), ported.count("#if !WAVEPORT_HIP")), (2, 1)
+        )
+        hipcc("-fsyntax-only", "--cuda-device-only", self.out / "a.cu")
+
     def test_device_side_launches_are_refused(self):
         self.port("__global__ void a() {}\n__global__ void b() { a<<<1, 1>>>(); }\n", status=1)
         self.assertEqual(self.findings("error"), [("dynamic-parallelism", 2)])
