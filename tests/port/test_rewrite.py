@@ -130,6 +130,10 @@ class Rewrite(FolderTest):
         self.port(text, status=1)
         self.assertEqual(self.findings("error", "warning"), [("loads-cuda", 1)])
 
+    def test_the_hpc_compilers_are_reported(self):
+        self.port("CC = nvc++\na.o: a.cu\n\t$(CC) -c $<\n", status=1, name="Makefile")
+        self.assertEqual([rule for rule, _ in self.findings("error")], ["build-compiler"])
+
     def test_cubs_warp_names_are_qualified_where_all_of_it_is_in_scope(self):
         self.write("in/all.h", "using namespace cub;\n")
         code = (
@@ -176,6 +180,7 @@ template <int N> __global__ void __launch_bounds__(64, 2) k(int *p) {
 }
 int main() {
   int *p, lanes;
+  static_assert(sizeof(abs(1.5f)) == 4 && sizeof(sqrt(2.f)) == 4 && sizeof(isfinite(1.f)), "");
   nvtxRangePushA("all");
   cudaDeviceProp properties;
   cudaGetDeviceProperties(&properties, 0);

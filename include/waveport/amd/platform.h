@@ -29,6 +29,9 @@
 #endif
 
 #ifdef __HIP__
+// With these, abs and sqrt of a float are in float, and isfinite needs no std::.
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define WAVEPORT_CUDACC 1

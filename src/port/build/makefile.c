@@ -259,6 +259,17 @@ static void check_line(Makefile *makefile, const Line *line) {
     rewrite_report(makefile->rewrite, test.start, SEVERITY_WARNING, "build-needs-nvcc",
                    "this tests for nvcc's file, which the AMD build does not provide")
         ->fix = g_strdup("Make the test pass when $(HIP) is 1.");
+  Slice compiler =
+      line->kind == LINE_ASSIGNMENT
+          ? slice_find(line->body,
+                       "^\\s*(?:\\S*/)?(nvc\\+\\+|nvc|nvfortran|pgcc|pgc\\+\\+)(?=\\s|$)", 1)
+          : (Slice){0};
+  if (compiler.start)
+    rewrite_report(
+        makefile->rewrite, compiler.start, SEVERITY_ERROR, "build-compiler",
+        "this is a compiler of NVIDIA's HPC SDK, and only nvcc's commands are translated")
+        ->fix = g_strdup("For AMD, build OpenMP offloading with amdclang, and parallel algorithms "
+                         "with hipcc --hipstdpar.");
   if (line->kind == LINE_ASSIGNMENT && slice_equals(line->name, "HIP"))
     rewrite_report(makefile->rewrite, line->name.start, SEVERITY_WARNING, "build-has-hip",
                    "the Makefile has a HIP variable of its own, which `make HIP=1` sets too");
