@@ -71,6 +71,7 @@ def profile(folder):
     copy(folder, "fuzz/fixtures/profile/*", "profile/fixtures/[c-h]*-raw.csv")
     details = (TESTS / "profile/fixtures/fir_filter.ncu-details.csv").read_text()
     (folder / "details.csv").write_text(details[: details.rindex("\n", 0, LARGEST) + 1])
+    (folder / "timeline.sqlite").unlink(missing_ok=True)
     with closing(sqlite3.connect(folder / "timeline.sqlite")) as database:
         database.executescript(TIMELINE)
 
