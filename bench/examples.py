@@ -35,15 +35,17 @@ class Example:
 
 EXAMPLES = {
     "matmul": Example(
-        "4096x4096x4096", "2048x2048x2048 6144x6144x6144 3000x5000x2000 4095x4093x4091", "cuBLAS"
+        "4096x4096x4096 4095x4093x4091", "2048x2048x2048 6144x6144x6144 3000x5000x2000", "cuBLAS"
     ),
     "fusion": Example(f"{2**26}", f"50000017 {2**28}", "copy"),
     "reduction": Example(f"{2**16} {2**20} {2**28}", f"{2**18} 700001 200000033", "CUB"),
     "jacobi": Example("512x512x1000 4096x4096x1000", "701x999x333 3001x2500x250"),
-    "graph": Example("4096", "1000 50001"),
-    "allocation": Example(f"{2**26}x4096", "10000000x1000 300000000x20001"),
+    "graph": Example("", "1000 4096 50001"),
+    "allocation": Example("", f"10000000x1000 {2**26}x4096 300000000x20001"),
     "hgemm": Example(
-        "4096x4096x4096", "2048x2048x2048 8192x8192x8192 3000x5000x2000 8192x3072x768", "cuBLAS"
+        "2048x2048x2048 4096x4096x4096 8192x8192x8192 3000x5000x2000 8192x3072x768",
+        "3072x3072x3072 4096x11008x4096 5000x3600x1400",
+        "cuBLAS",
     ),
     "sort": Example("", "100000000 30000001", "CUB", plain="Thrust"),
     "allreduce": Example("", f"{2**28} 100000007"),
@@ -88,7 +90,7 @@ def read_rows(printed: str) -> dict[str, list[Row]]:
 
 
 def speed_over(row: Row, peer: str, rows: list[Row]) -> str:
-    """A version such as X+GELU does more work, and is compared with PEER+GELU alone."""
+    """A version such as X+GELU does other work, and is compared with PEER+GELU alone."""
     wanted = peer + "".join(row.version.partition("+")[1:])
     other = next((each for each in rows if each.version == wanted), None)
     if other is None or other is row or row.version == "copy":

@@ -1,7 +1,7 @@
 NAME = hgemm
 LIBS = -lcublas
 ifeq ($(HOPPER),1)
-OBJECTS = $(foreach width,128 192,product_$(width).o gelu_$(width).o)
+OBJECTS = $(foreach width,192 256,product_$(width).o gelu_$(width).o)
 endif
 include ../common/example.mk
 

@@ -25,7 +25,7 @@ using Tile = cute::Shape<cute::_128, cute::Int<TILE_WIDTH>, cute::_64>;
 using Cluster = cute::Shape<cute::_2, cute::_1, cute::_1>;
 
 // In ping-pong each warpgroup has a tile of its own, and stores it while the other multiplies. The
-// widest tile needs the registers of both.
+// wider tile needs the registers of both.
 constexpr bool PING_PONG = TILE_WIDTH < 256;
 using Schedule = std::conditional_t<PING_PONG, gemm::KernelTmaWarpSpecializedPingpong,
                                     gemm::KernelTmaWarpSpecializedCooperative>;

@@ -11,11 +11,11 @@
 #if defined(HOPPER) && !defined(__HIP_PLATFORM_AMD__)
 #define WITH_CUTLASS
 using WmmaTiling = Tiling<128, 256, 64, 3>;
-using MmaTiling = Tiling<128, 256, 64, 4, 64, 64, 1>;
+using MmaTiling = Tiling<128, 256, 64, 4>;
 #else
 // These fit the 64 KiB of shared memory that a block has on AMD.
 using WmmaTiling = Tiling<128, 128, 32, 3, 64, 32>;
-using MmaTiling = Tiling<128, 128, 32, 4, 64, 32, 1>;
+using MmaTiling = Tiling<128, 128, 32, 4, 64, 32>;
 #endif
 
 struct ExactGelu {

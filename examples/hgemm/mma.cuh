@@ -50,9 +50,8 @@ template <class T> struct MmaWarp {
   __device__ void multiply(int step) {
 #pragma unroll
     for (int turn = 0; turn < DOWN * 2 * ACROSS; turn++) {
-      int i = turn / (2 * ACROSS), j = turn % (2 * ACROSS);
-      if (i % 2) j = 2 * ACROSS - 1 - j; // To and fro, so that each product reuses an operand.
-      if (T::MODE & 8) j = turn / DOWN, i = j % 2 ? DOWN - 1 - turn % DOWN : turn % DOWN;
+      int i = turn % DOWN, j = turn / DOWN;
+      if (j % 2) i = DOWN - 1 - i; // To and fro, so that each product reuses an operand.
       const unsigned *w = &ws[step % 2][j / 2][j % 2 * 2];
       multiply_add(sums[i][j], xs[step % 2][i], w[0], w[1]);
     }

@@ -6,10 +6,8 @@
 #include "problem.cuh"
 
 // A block computes M x N outputs from STAGES slices of depth K, and a warp WARP_M x WARP_N of them.
-template <int M_, int N_, int K_, int STAGES_, int WARP_M_ = 64, int WARP_N_ = 64, int MODE_ = 0>
-struct Tiling {
-  static constexpr int M = M_, N = N_, K = K_, STAGES = STAGES_, WARP_M = WARP_M_, WARP_N = WARP_N_,
-                       MODE = MODE_;
+template <int M_, int N_, int K_, int STAGES_, int WARP_M_ = 64, int WARP_N_ = 64> struct Tiling {
+  static constexpr int M = M_, N = N_, K = K_, STAGES = STAGES_, WARP_M = WARP_M_, WARP_N = WARP_N_;
   static constexpr int THREADS = 32 * (M / WARP_M) * (N / WARP_N);
   static constexpr int CHUNKS = K / 8; // Of 16 bytes, in each row of a slice.
 
@@ -48,15 +46,10 @@ __device__ void store_eight(const Problem &p, int row, int column, const float (
 }
 
 // Copies 16 bytes, or stores zeros and reads nothing.
-template <bool HINT> __device__ inline void copy_async(unsigned to, const void *from, bool wanted) {
-  if (HINT)
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
-                 "r"(wanted ? 16 : 0)
-                 : "memory");
-  else
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
-                 "r"(wanted ? 16 : 0)
-                 : "memory");
+__device__ inline void copy_async(unsigned to, const void *from, bool wanted) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
+               "r"(wanted ? 16 : 0)
+               : "memory");
 }
 
 __device__ inline void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
@@ -71,7 +64,6 @@ __global__ void __launch_bounds__(T::THREADS) hgemm(Problem p) {
   extern __shared__ __align__(128) unsigned char shared[];
   constexpr int SLICE_BYTES = (T::M + T::N) * Warp::PITCH, STEPS = T::K / 16;
   constexpr int COPY_ROWS = T::THREADS / T::CHUNKS, COPIES = (T::M + T::N) / COPY_ROWS;
-  constexpr int UNROLL = T::MODE & 1 ? T::STAGES : 1, SPREAD = T::MODE & 2 ? 1 : STEPS - 1;
 
   // A slice holds M rows of x and then N rows of w. Rows past the edge repeat the last.
   const int2 corner = tile_corner<T>(p);
@@ -88,36 +80,35 @@ __global__ void __launch_bounds__(T::THREADS) hgemm(Problem p) {
     sources[i] += own_depth;
   }
   int remaining = p.k;
-  auto fetch = [&](int slice, int stage, int step) {
+  auto fetch = [&](int slice) {
 #pragma unroll
     for (int i = 0; i < COPIES; i++)
-      if (i * SPREAD / COPIES == step)
-        copy_async<T::MODE & 4>(own_place + stage * SLICE_BYTES + i * COPY_ROWS * Warp::PITCH,
-                                sources[i] + slice * T::K, slice * T::K + own_depth < remaining);
-    if (step == SPREAD - 1) commit_copies();
+      copy_async(own_place + slice % T::STAGES * SLICE_BYTES + i * COPY_ROWS * Warp::PITCH,
+                 sources[i] + slice * T::K, slice * T::K + own_depth < remaining);
+    commit_copies();
   };
 
   Warp warp(shared);
 #pragma unroll
-  for (int i = 0; i < (T::STAGES - 1) * SPREAD; i++) fetch(i / SPREAD, i / SPREAD, i % SPREAD);
+  for (int slice = 0; slice < T::STAGES - 1; slice++) fetch(slice);
   await_copies<T::STAGES - 2>();
   warp.read(0, 0);
-  for (int rolled = 0; remaining > 0; remaining -= UNROLL * T::K) {
+  // With a whole turn of the ring unrolled, every address is a register plus a constant.
+  for (; remaining > 0; remaining -= T::STAGES * T::K) {
 #pragma unroll
-    for (int slice = 0; slice < UNROLL; slice++) {
+    for (int slice = 0; slice < T::STAGES; slice++) {
       if (slice * T::K >= remaining) break;
-      const int stage = UNROLL > 1 ? slice : rolled, next = stage == T::STAGES - 1 ? 0 : stage + 1;
 #pragma unroll
       for (int step = 0; step < STEPS; step++) {
-        if (step == STEPS - 1) await_copies<T::STAGES - 2>();
-        warp.read((step == STEPS - 1 ? next : stage) * SLICE_BYTES, (step + 1) % STEPS);
-        fetch(slice + T::STAGES - 1, (stage ? stage : T::STAGES) - 1, step);
+        const bool last = step == STEPS - 1;
+        if (last) await_copies<T::STAGES - 2>();
+        warp.read((slice + last) % T::STAGES * SLICE_BYTES, (step + 1) % STEPS);
+        if (step == 0) fetch(slice + T::STAGES - 1);
         warp.multiply(step);
       }
-      rolled = next;
     }
 #pragma unroll
-    for (const half *&source : sources) source += UNROLL * T::K;
+    for (const half *&source : sources) source += T::STAGES * T::K;
   }
   await_copies<0>();
   warp.template store<GELU>(p, corner.y + T::warp_row(), corner.x + T::warp_column());

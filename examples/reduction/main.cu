@@ -21,14 +21,18 @@ int main(int argc, char **argv) {
 
     Trial trial{[&] { sum.poison(); }, [&] { return sum_error(sum, exact); }, 2e-6, 4e-3 * n,
                 "GB/s"};
+    auto plain = [&] { sum_plain(values, n, levels, sum); };
+    auto shuffles = [&] { launch_sum<ByShuffles>(values, n, scratch, sum, units); };
+    auto groups = [&] { launch_sum<ByGroups>(values, n, scratch, sum, units); };
+    auto library = [&] { CHECK(cub::DeviceReduce::Sum(storage, bytes, values.data, sum.data, n)); };
     trial.single_calls = n <= 1 << 22;
-    example.compare(size, trial,
-                    {{"plain", [&] { sum_plain(values, n, levels, sum); }},
-                     {"shuffles", [&] { launch_sum<ByShuffles>(values, n, scratch, sum, units); }},
-                     {"cg::reduce", [&] { launch_sum<ByGroups>(values, n, scratch, sum, units); }},
-                     {"CUB", [&] {
-                        CHECK(cub::DeviceReduce::Sum(storage, bytes, values.data, sum.data, n));
-                      }}});
+    example.compare(
+        size, trial,
+        {{"plain", plain}, {"shuffles", shuffles}, {"cg::reduce", groups}, {"CUB", library}});
+    if (!trial.single_calls) continue;
+    // The events are much of one short call's time, and next to nothing of a queue's.
+    trial.single_calls = false;
+    example.compare(size, trial, {{"shuffles+queued", shuffles}, {"CUB+queued", library}});
   }
   return example.status();
 }

@@ -16,7 +16,7 @@ VERSIONS = {
     "jacobi": {"plain", "cooperative"},
     "matmul": {"plain", "tiled", "cuBLAS"},
     "race": {"fixed", "shuffles"},
-    "reduction": {"plain", "shuffles", "cg::reduce", "CUB"},
+    "reduction": {"plain", "shuffles", "cg::reduce", "CUB", "shuffles+queued", "CUB+queued"},
     "sort": {"Thrust", "CUB"},
 }
 
