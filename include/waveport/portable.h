@@ -15,6 +15,7 @@
 #define WAVEPORT_ON_NVIDIA(...) __VA_ARGS__
 #define WAVEPORT_TODO(message)
 #define WAVEPORT_LAUNCH_BOUNDS __launch_bounds__
+#define WAVEPORT_SHIFTS_OUT(...) __VA_ARGS__
 #define WAVEPORT_DRIVER_RESULT CUresult
 #ifdef __CUDACC__
 #define WAVEPORT_CUDACC 1

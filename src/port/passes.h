@@ -44,6 +44,7 @@ void pass_spaces(PortUnit *unit);
 void pass_names(PortUnit *unit);
 void pass_pasting(PortUnit *unit);
 void pass_launches(PortUnit *unit);
+void pass_shifts(PortUnit *unit);
 void pass_lockstep(PortUnit *unit);
 void pass_dialect(PortUnit *unit);
 void pass_guards(PortUnit *unit);

@@ -4,8 +4,8 @@
 #include "port/progress/progress.h"
 
 static void (*const passes[])(PortUnit *unit) = {
-    pass_names,    pass_pasting, pass_launches, pass_guards,   pass_dialect,     pass_spaces,
-    pass_lockstep, port_asm,     port_progress, pass_includes, verdicts_collect,
+    pass_names,    pass_pasting, pass_launches, pass_guards,   pass_dialect,  pass_spaces,
+    pass_lockstep, pass_shifts,  port_asm,      port_progress, pass_includes, verdicts_collect,
 };
 
 static bool is_inside_call(const Token *token, const char *macro) {
