@@ -14,7 +14,7 @@ void support_read_existing(Tree *tree, const char *folder) {
   tree->is_port = true;
   for (unsigned i = 0; i < source->includes->len; i++) {
     g_autofree char *header = header_name(g_array_index(source->includes, const Token *, i));
-    tree_need_header(tree, header);
+    if (!g_str_has_prefix(header, "amd/user_macros_")) tree_need_header(tree, header);
   }
   for (unsigned i = 0; i < source->macros->len; i++) {
     const Macro *macro = &g_array_index(source->macros, Macro, i);
@@ -42,10 +42,11 @@ static char *names_header(const Tree *tree) {
   GString *out = g_string_new(NOTICE "#if WAVEPORT_HIP\n");
   if (tree->has_hip_code && !tree->has_vector_operators)
     g_string_append(out, "#define WAVEPORT_HIP_VECTORS 1\n");
-  g_string_append(out, "#include \"amd/platform.h\"\n");
+  g_string_append(out, "#include \"amd/user_macros_begin.h\"\n#include \"amd/platform.h\"\n");
   for (GTreeNode *node = g_tree_node_first(tree->headers); node; node = g_tree_node_next(node))
     if (!g_str_equal(g_tree_node_key(node), "amd/platform.h"))
       g_string_append_printf(out, "#include \"%s\"\n", (char *)g_tree_node_key(node));
+  g_string_append(out, "#include \"amd/user_macros_end.h\"\n");
   append_defines(out, tree, USE_KEPT);
   g_string_append(out, "#else\n");
   append_defines(out, tree, USE_RENAMED);
@@ -79,6 +80,7 @@ static void append_replacement(GString *out, const Tree *tree, const HeaderRow *
   bool includes = strpbrk(row->replacement, "</");
   if (includes) {
     g_string_append(out, "#ifdef __cplusplus\nextern \"C++\" {\n#endif\n");
+    g_string_append_printf(out, "#include \"%samd/user_macros_begin.h\"\n", up);
     append_suspension(out, tree, false);
   }
   for (char **word = words; *word; word++) {
@@ -91,6 +93,7 @@ static void append_replacement(GString *out, const Tree *tree, const HeaderRow *
   }
   if (includes) {
     append_suspension(out, tree, true);
+    g_string_append_printf(out, "#include \"%samd/user_macros_end.h\"\n", up);
     g_string_append(out, "#ifdef __cplusplus\n}\n#endif\n");
   }
 }

@@ -149,7 +149,8 @@ class Rewrite(FolderTest):
             "  T get(int index, T fill);\n  __device__ Box();\n};\nint twice(int);\n",
         )
         ported = self.port(
-            '#include <cuda_fp16.h>\n#include "box.h"\n'
+            "#define T float\n#define N 4\n#include <cuda_fp16.h>\nT values[N];\n"
+            '#undef T\n#include "box.h"\n'
             "template <class T> T Box<T>::get(int index, T fill) const { return index + fill; }\n"
             "template <class T> T Box<T>::get(int index, T fill) { return rand(); }\n"
             "template <class T> Box<T>::Box() {}\n"

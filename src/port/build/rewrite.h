@@ -34,7 +34,7 @@ Slice slice_find(Slice slice, const char *pattern, int group);
 bool slice_equals(Slice slice, const char *text);
 char *slice_dup(Slice slice);
 
-#define MENTIONS_CUDA "(?i)cuda|nvcc|\\.cu\\b|-lcu(blas|fft|rand|sparse|solver)"
+#define MENTIONS_CUDA "(?i)cuda|nvcc|(\\.|-x[ =])cu\\b|-lcu(blas|fft|rand|sparse|solver)"
 
 void rewrite_makefile(Rewrite *rewrite);
 void rewrite_cmake(Rewrite *rewrite);
