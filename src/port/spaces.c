@@ -32,12 +32,12 @@ static void append_type(GString *key, Span parameter) {
 
 // The innermost scope, the name, the parameters' types and a method's `const`.
 static char *signature(const Token *name) {
-  const Token *scope = token_is(name - 1, "::") ? name - 2
-                       : token_parent(name)     ? scope_name(token_parent(name))
-                                                : NULL;
-  if (scope && token_is(scope, ">"))
-    scope = token_match_angle(scope) ? token_match_angle(scope) - 1 : NULL;
-  GString *key = scope ? g_string_new_len(scope->text, scope->length) : g_string_new(NULL);
+  bool is_qualified = token_is(name - 1, "::");
+  const Token *angle = is_qualified ? token_match_angle(name - 2) : NULL,
+              *open = token_parent(name);
+  const Token *around = !is_qualified && open ? scope_name(open) : NULL;
+  Token scope = angle ? angle[-1] : is_qualified ? name[-2] : around ? *around : token_of("");
+  GString *key = g_string_new_len(scope.text, scope.length);
   g_string_append_printf(key, "::%.*s(", (int)name->length, name->text);
   Span parameters[MAX_PARAMETERS];
   unsigned count = token_arguments(name + 1, parameters, MAX_PARAMETERS);

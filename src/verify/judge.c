@@ -46,17 +46,18 @@ static const Finding *report_journal(Job *job, GBytes *journal, GString *stand_i
   return first_error;
 }
 
-// A function that a stand-in library lacks is reported by the dynamic linker, at its first call.
+// A function that a stand-in library lacks is reported by the dynamic linker, at its first call. A
+// library that has no stand-in is reported by the SDK's empty one.
 static void report_missing_function(Job *job, const Trial *trial) {
   enum { LINKER_STATUS = 127 };
-  static const char phrase[] = "undefined symbol: ";
   size_t size;
   const char *bytes = g_bytes_get_data(trial->err, &size);
-  const char *found =
-      trial->status == LINKER_STATUS && size ? g_strrstr_len(bytes, size, phrase) : NULL;
-  if (!found) return;
-  g_autofree char *name = g_strndup(found + strlen(phrase), bytes + size - found - strlen(phrase));
-  name[strcspn(name, ",\n")] = '\0';
+  if (trial->status != LINKER_STATUS || !size) return;
+  g_autoptr(GRegex) missing = g_regex_new(
+      "(?|undefined symbol: ([^,\\n]+)|(\\S+) is for linking only)", G_REGEX_RAW, 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  if (!g_regex_match_full(missing, bytes, size, 0, 0, &match, NULL)) return;
+  g_autofree char *name = g_match_info_fetch(match, 1);
   job_fail(job, VERDICT_FAULT, "not-implemented", job_place(job),
            "no library on the virtual GPU implements %s", name);
 }

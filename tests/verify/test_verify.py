@@ -113,6 +113,10 @@ class Projects(VerifyTest):
         error = finding(result, "compile")
         self.assertEqual((error["file"], error["line"]), ("broken/main.c", 2))
 
+    def test_a_library_with_no_stand_in_is_named(self):
+        self.host_project("app", 'fputs("libx.so.0 is for linking only", stderr); return 127;')
+        self.assertIn("implements libx.so.0", self.verify("app", status=1)["evidence"])
+
     def test_mismatch_names_the_first_value(self):
         self.host_project("app", 'puts("a 1.0000001\\nb 7\\nc 9");')
         self.write("app.expected", "a 1.0\nb 8\nc 10\n".encode("utf-16"))
