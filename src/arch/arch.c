@@ -6,20 +6,13 @@
 
 #define KIB 1024
 #define NVIDIA(name, family, example, warps, blocks, shared)                                       \
-  {                                                                                                \
-    name, family, example, VENDOR_NVIDIA, 32, 4, (warps) / 4, blocks, 512, 8, 255, (shared)*KIB,   \
-        ((shared)-1) * KIB, KIB, 128, 32                                                           \
-  }
+  {name, family, example,        VENDOR_NVIDIA,        32,  4,   (warps) / 4, blocks, 512,         \
+   8,    255,    (shared) * KIB, ((shared) - 1) * KIB, KIB, 128, 32}
 #define CDNA(name, family, example, lds, granule, banks)                                           \
-  {                                                                                                \
-    name, family, example, VENDOR_AMD, 64, 4, 8, 16, 512, 8, 512, (lds)*KIB, (lds)*KIB, 0,         \
-        granule, banks                                                                             \
-  }
+  {name, family, example, VENDOR_AMD,  64,          4, 8,       16,                                \
+   512,  8,      512,     (lds) * KIB, (lds) * KIB, 0, granule, banks}
 #define RDNA(name, family, example)                                                                \
-  {                                                                                                \
-    name, family, example, VENDOR_AMD, 32, 4, 16, 32, 1536, 24, 256, 128 * KIB, 64 * KIB, 0, 512,  \
-        32                                                                                         \
-  }
+  {name, family, example, VENDOR_AMD, 32, 4, 16, 32, 1536, 24, 256, 128 * KIB, 64 * KIB, 0, 512, 32}
 
 const Arch arch_table[] = {
     NVIDIA("sm_80", "Ampere", "A100", 64, 32, 164),

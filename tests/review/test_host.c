@@ -34,6 +34,7 @@ static void test_shapes(void) {
       {"int n = atoi(argv[1]); k<<<n / 128, 128>>>();", "8x1? 128x1"},
       {"int n = 8; while (n) { k<<<n, 32>>>(); n /= 2; }", "8x1? 32x1"},
       {"k<<<1, options.threads>>>();", "1x1 256x1?"},
+      {"Pair p = {3, 64}; k<<<p.a, p.b>>>();", "3x1~ 64x1"},
       {"k<<<1 / 0, 4096>>>();", "4x1? 256x1?"},
       {"k<<<LOOP, sizeof(Pair)>>>();", "64x1? 16x1"},
       {"hipLaunchKernelGGL(HIP_KERNEL_NAME(k), dim3(3), dim3(B), 0, 0);", "3x1 64x1"},
@@ -78,6 +79,10 @@ static void test_elementwise_forms(void) {
        "a[i]++;"},
       {"int i = ID; a[i] = 1;", "a[i] = 1;"},
       {"for (int i = ID; i < n; i += gridDim.x * blockDim.x) { a[i] = 2; }", "a[i] = 2;"},
+      {"int i = ID; while (i < n) { a[i] = 3; i += gridDim.x * blockDim.x; }", "a[i] = 3;"},
+      {"EACH(i, n) { a[i] = 4; }", "a[i] = 4;"},
+      {"int i = ID; if (i < n && a[i]) a[i] = 5;", "if (i < n && a[i]) a[i] = 5;"},
+      {"int k = 0; EACH(i, n) a[i] = k++;", NULL},
       {"int i = ID; if (i < n) a[i] = threadIdx.x;", NULL},
       {"int t = threadIdx.x, i = ID; if (i < n) a[i] = t;", NULL},
       {"int i = blockIdx.x * 256 + threadIdx.x; if (i < n) a[i] = 0;", NULL},
@@ -85,9 +90,11 @@ static void test_elementwise_forms(void) {
       {"", NULL},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-    g_autoptr(Code) code = load(text_format("#define ID (blockIdx.x * blockDim.x + threadIdx.x)\n"
-                                            "__global__ void k(float *a, int n) { %s }",
-                                            cases[i][0]));
+    g_autoptr(Code) code = load(
+        text_format("#define ID (blockIdx.x * blockDim.x + threadIdx.x)\n"
+                    "#define EACH(j, m) for (int j = ID; j < (m); j += gridDim.x * blockDim.x)\n"
+                    "__global__ void k(float *a, int n) { %s }",
+                    cases[i][0]));
     Elementwise form;
     g_assert_cmpstr(elementwise_read(code, code->functions->pdata[0], &form) ? text_of(form.work)
                                                                              : NULL,

@@ -134,7 +134,7 @@ class RuleTest(FolderTest):
     @needs_nvcc
     @slow
     def test_main_fault_is_first_in_the_whole_corpus(self):
-        for row in truth(CORPUS):
+        for row in {row["program"]: row for row in truth(CORPUS)}.values():
             with self.subTest(row["program"]):
                 result = report("review", CORPUS / f"{row['program']}.cu")
                 if row["fault"] == "none":

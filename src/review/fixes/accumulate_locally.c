@@ -130,7 +130,7 @@ static bool has_alias_in(const Code *code, const Targets *targets, Span loop) {
     EACH_TOKEN(token, loop) {
       const Variable *other = code_variable(code, token);
       EACH(const Macro, macro, code_macros_named(code, token))
-      if (code_reaches(code, macro->body, target->name)) return true;
+      if (macro_reaches(code, macro, target)) return true;
       if (!other || other == target || !(other->is_pointer || token_is(other->token - 1, "&")))
         continue;
       if (span_count_name(other->initializer, target->name) ||
@@ -189,6 +189,14 @@ static bool shares_elements(const Kernel *kernel, Span loop) {
   return false;
 }
 
+static void surround(Change *change, Span loop, const char *before, const char *after) {
+  loop = statement_with_pragmas(loop);
+  const char *lines = text_format("%s%s\n%s", before, change_text(change, loop), after);
+  bool is_braced = token_in(token_previous(statement_at(loop.begin).begin), "; { }");
+  change_replace(change, loop, is_braced ? "%s" : "{\n%s\n}",
+                 is_braced ? lines : text_indented(lines));
+}
+
 bool fix_accumulate_locally(const Analysis *analysis, const Fault *fault, Change *change) {
   const Code *code = analysis->code;
   Span loop = outermost_loop(code, fault->place);
@@ -229,10 +237,91 @@ bool fix_accumulate_locally(const Analysis *analysis, const Fault *fault, Change
   }
   if (!redirect_uses(change, &targets, names, loop) || has_alias_in(code, &targets, loop))
     return false;
-  loop = statement_with_pragmas(loop);
-  const char *lines = text_format("%s%s\n%s", loads, change_text(change, loop), stores);
-  bool is_braced = token_in(token_previous(statement_at(loop.begin).begin), "; { }");
-  change_replace(change, loop, is_braced ? "%s" : "{\n%s\n}",
-                 is_braced ? lines : text_indented(lines));
+  surround(change, loop, loads, stores);
   return true;
+}
+
+bool fix_sum_before_atomic(const Analysis *analysis, const Fault *fault, Change *change) {
+  const Code *code = analysis->code;
+  const Token *call = span_find(code_line(code, fault->place), "atomicAdd");
+  Match match;
+  if (!call || !token_in(call - 1, "; { } ) else") ||
+      !span_match(statement_at(call), "atomicAdd ( $address , $value ) ;", &match))
+    return false;
+  Span address = match_get(&match, "address"), body = function_body(code_function_at(code, call)),
+       loop = {0};
+  const Variable *pointer = code_variable(code, address.begin + token_is(address.begin, "&"));
+  for (Span outer = span_of(call); !span_is_empty(outer = loop_around(body, outer)) &&
+                                   !changes_in(code, address, outer) &&
+                                   !span_find_any(outer, "return goto");)
+    loop = outer;
+  if (!pointer || span_is_empty(loop) || span_find_any(address, ". ->") ||
+      span_count_name(loop, pointer->name) != 1 ||
+      code_reaches(code, loop, "__syncthreads __threadfence"))
+    return false;
+  const char *sum = change_fresh_name(change, body, text_format("%s_sum", pointer->name)),
+             *type = variable_type_text(pointer);
+  change_needs_any_order(change, pointer->name, pointer->type);
+  change_replace(change, statement_at(call), "%s += (%s)%s;", sum, type,
+                 operand_of(match_get(&match, "value")));
+  surround(change, loop, text_format("%s %s = 0;\n", type, sum),
+           text_format("if (%1$s != 0) atomicAdd(%2$s, %1$s);", sum, text_of(address)));
+  return change_needs_no_overlap(change, analysis, fault->kernel, pointer);
+}
+
+// The element's subscript changes only with the counter of a short inner loop, as in
+// `for (c = 0; c < 3; c++) out[3 * i + c] += ...`. Returns the outer loop, or an empty span.
+static Span loop_around_few(const Code *code, Span element, CountedLoop *inner) {
+  enum { MAX_FEW = 16 };
+  Span body = function_body(code_function_at(code, element.begin));
+  Span statement = loop_around(body, element), loop = {0};
+  if (span_is_empty(statement) || !counted_loop_read(statement, inner) || inner->is_inclusive ||
+      !span_is_empty(inner->step) || !span_match(inner->first, "0", NULL) ||
+      !code_is_smooth(code, token_inside(element.begin + 1)))
+    return loop;
+  Value count = value_of(code, inner->bound);
+  if (!value_is(count, count.parts[0]) || count.parts[0] < 1 || count.parts[0] > MAX_FEW)
+    return loop;
+  for (Span outer = statement; !span_is_empty(outer = loop_around(body, outer)); loop = outer) {
+    if (span_find_any(outer, "if return goto break continue") ||
+        code_reaches(code, outer, "__syncthreads"))
+      return loop;
+    EACH_TOKEN(token, element)
+    if (!token_equal(token, inner->counter) && changes_in(code, span_of(token), outer)) return loop;
+  }
+  return loop;
+}
+
+bool fix_accumulate_few(const Analysis *analysis, const Fault *fault, Change *change) {
+  const Code *code = analysis->code;
+  Span line = code_line(code, fault->place), element = {0};
+  EACH_TOKEN(token, line)
+  if (is_assigned(token) && span_match(element_at(code, token), "#pointer [ $index ]", NULL))
+    element = element_at(code, token);
+  CountedLoop inner;
+  Span loop = span_is_empty(element) ? element : loop_around_few(code, element, &inner);
+  if (span_is_empty(loop) || shares_elements(fault->kernel, loop) ||
+      !span_count_name(element, word_of(inner.counter)) ||
+      has_alias_in(code, &(Targets){{element}, 1}, loop))
+    return false;
+  const Variable *pointer = code_variable(code, element.begin);
+  const char *counter = word_of(inner.counter),
+             *values =
+                 change_fresh_name(change, pointer->scope, text_format("%s_values", pointer->name));
+  EACH_TOKEN(token, loop) {
+    if (code_variable(code, token) != pointer) continue;
+    if (!span_holds(inner.body, token) || is_addressed(token) ||
+        !span_equal(element_at(code, token), element))
+      return false;
+    change_replace(change, element_at(code, token), "%s[%s]", values, counter);
+  }
+  const char *each =
+      text_format("for (int %1$s = 0; %1$s < %2$s; %1$s++)", counter, text_of(inner.bound));
+  change_assume(change, "`%s` is another element for each `%s`", text_of(element), counter);
+  surround(change, loop,
+           text_format("%1$s %2$s[%3$d];\n%4$s %2$s[%5$s] = %6$s;\n", variable_type_text(pointer),
+                       values, (int)value_of(code, inner.bound).parts[0], each, counter,
+                       text_of(element)),
+           text_format("%s %s = %s[%s];", each, text_of(element), values, counter));
+  return change_needs_no_overlap(change, analysis, fault->kernel, pointer);
 }

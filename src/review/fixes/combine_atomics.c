@@ -172,6 +172,11 @@ static void redirect(Plan *plan, Span statement, const Token *call) {
   Match match;
   if (!span_match(statement, "#atomic ( $address , $value ) ;", &match)) return;
   Span address = match_get(&match, "address"), value = match_get(&match, "value");
+  const Variable *alias =
+      address.end == address.begin + 1 ? code_variable(code, address.begin) : NULL;
+  if (alias && variable_is_local(alias) && alias->statement.end == statement.begin &&
+      span_count_name(alias->scope, alias->name) == 2)
+    address = alias->initializer;
   const Variable *passed = call ? code_variable(code, address.end - 1) : NULL;
   if (passed && passed->parameter >= 0 && address.end == address.begin + 1)
     address = call_argument(call, passed->parameter);

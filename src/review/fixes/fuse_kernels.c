@@ -15,7 +15,7 @@ typedef struct {
   const char *text, *name, *type, *element;
   bool is_generic; // Its type is a parameter of the fused kernel's template.
   bool is_own;     // Each thread uses only its own element.
-  bool is_used, is_loaded, is_written, is_temporary;
+  bool is_cast, is_used, is_loaded, is_written, is_temporary;
   unsigned writers; // A bit for each step.
 } Input;
 
@@ -70,15 +70,19 @@ static Input *find_input(Fusion *fusion, const Step *step, unsigned index) {
   if (!parameter) return NULL;
   const Token *last = parameter->type.end - 1;
   Input new = {step_argument(code, step, index), parameter,
-               step_text(code, step, step->launch->arguments[index]),
+               step_text(code, step, step_buffer(step, index)),
                .type = given_argument(code, step, last), .is_own = true};
-  new.is_generic = !new.type &&function_template_index(step->launch->kernel, last) >= 0;
+  new.is_generic = !new.type && function_template_index(step->launch->kernel, last) >= 0;
   if (!new.type) new.type = variable_type_text(parameter);
+  new.is_cast = step_buffer(step, index).begin != step->launch->arguments[index].begin;
+  if (new.is_cast && (new.is_generic || !parameter->is_pointer)) return NULL;
   EACH_INPUT(input, fusion) {
     bool agrees =
         new.is_generic == input->is_generic && (new.is_generic || input->type == new.type);
     if (input->text != new.text || !(agrees || parameter->is_pointer)) continue;
-    return agrees || new.is_generic || input->is_generic ? input : NULL;
+    return agrees || ((new.is_generic || input->is_generic) && !new.is_cast && !input->is_cast)
+               ? input
+               : NULL;
   }
   if (fusion->count == MAX_INPUTS) return NULL;
   bool is_name = new.argument.end == new.argument.begin + 1 && parameter->is_pointer;
@@ -120,7 +124,7 @@ static bool is_temporary(const Fusion *fusion, const Input *input) {
     bool is_in_chain = false;
     for (unsigned i = 0; i < fusion->chain.count; i++)
       is_in_chain |= span_holds(fusion->chain.steps[i].statement, token) &&
-                     token_in(token - 1, "( ,") && token_in(token + 1, ", )");
+                     token_in(token - 1, "( , )") && token_in(token + 1, ", )");
     if (token == variable->token || code_variable(fusion->code, token) != variable || is_in_chain)
       continue;
     const Token *call = token_parent(token);
@@ -212,8 +216,7 @@ static const char *stage_text(const Fusion *fusion, unsigned nth) {
     EACH(const Macro, macro, code_macros_named(fusion->code, token))
     for (unsigned i = 0; i < function_parameter_count(kernel); i++) {
       const Variable *parameter = code_parameter(fusion->code, kernel, i);
-      if (code_reaches(fusion->code, macro->body, parameter->name) &&
-          macro_parameter_index(macro, parameter->token) < 0 &&
+      if (macro_reaches(fusion->code, macro, parameter) &&
           (parameter->is_pointer || fusion->bound[nth][i]->name != parameter->name))
         return NULL;
     }
@@ -285,7 +288,9 @@ static const char *kernel_text(Fusion *fusion, const char *name, const char **ar
     parameters = joined(parameters, ", ",
                         text_format("%s%s %s%s", is_constant ? "const " : "", input->type,
                                     is_pointer ? "*__restrict__ " : "", input->name));
-    *arguments = joined(*arguments, ", ", input->text);
+    *arguments =
+        joined(*arguments, ", ",
+               input->is_cast ? text_format("(%s *)%s", input->type, input->text) : input->text);
   }
   for (unsigned nth = 0; nth < fusion->chain.count; nth++) {
     const char *stage = stage_text(fusion, nth);

@@ -69,9 +69,12 @@ static bool pad_parameter(const Padding *padding, const Token *use, unsigned dim
 // `float *row = tile[r];` is right as long as it stays within its row.
 static bool is_row_pointer(const Padding *padding, const Token *use, unsigned dimensions) {
   const Code *code = padding->analysis->code;
-  const Variable *row = token_is(use - 1, "=") ? code_declared_at(code, use - 2) : NULL;
-  if (!row || count_subscripts(use) != dimensions - 1 || !token_is(subscripts_end(use), ";") ||
-      span_match((Span){use + 1, subscripts_end(use)}, "[ 0 ]", NULL))
+  const Token *first = use - is_addressed(use), *end = subscripts_end(use);
+  const Variable *row = token_is(first - 1, "=") ? code_declared_at(code, first - 2) : NULL;
+  if (first != use && span_match((Span){end - 3, end}, "[ 0 ]", NULL)) end -= 3;
+  if (!row || count_subscripts(use) != dimensions - (first == use) ||
+      (first != use && end == subscripts_end(use)) || !token_is(subscripts_end(use), ";") ||
+      span_match((Span){use + 1, end}, "[ 0 ]", NULL))
     return false;
   EACH_TOKEN(token, row->scope)
   if (token != row->token && code_variable(code, token) == row && !is_element(token, 1))
@@ -238,8 +241,32 @@ static bool pad_structs(const Padding *padding, const Variable *array) {
   return true;
 }
 
+// The tiles are fields of a struct that has no other use.
+static bool pad_fields(const Padding *padding, const Site *site, const Variable *holder) {
+  const Code *code = padding->analysis->code;
+  Span line = code_line(code, site->place);
+  EACH_TOKEN(token, line) {
+    const Variable *field =
+        code_variable(code, token) == holder ? code_field(code, token + 2) : NULL;
+    if (!field || count_subscripts(field->token) < 2 ||
+        !g_hash_table_add(padding->padded, (void *)field))
+      continue;
+    Span last = token_inside(token_match(field->extents.end - 1));
+    change_replace(padding->change, last, "%s + 1", operand_of(last));
+  }
+  EACH_TOKEN(token, holder->scope) {
+    if (token == holder->token || code_variable(code, token) != holder) continue;
+    const Variable *field = token_is(token + 1, ".") ? code_field(code, token + 2) : NULL;
+    if (!field || is_addressed(token) ||
+        count_subscripts(token + 2) != count_subscripts(field->token))
+      return false;
+  }
+  return code_mentions(code, holder->type.end - 1)->len == 2;
+}
+
 static bool pad_array(Padding *padding, const Site *site, const Variable *array) {
   const Code *code = padding->analysis->code;
+  if (span_is_empty(array->extents)) return pad_fields(padding, site, array);
   const Variable *view = typed_view(code, array);
   unsigned size = code_type_size(code, view->type);
   if (!size) size = site->width == 8 ? 8 : MIN(site->width, 4);

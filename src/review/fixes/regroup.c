@@ -102,7 +102,7 @@ static bool relaunch(Change *change, const HostLaunch *launch, const Grouping *g
     if (axis > 0 && sizes[old] / covered > UINT16_MAX) return false;
     block[axis] = text_format("%u", grouping->block[axis]);
     grid[axis] = old == 2 && adds_rows(&launch->shape, grouping) ? "1"
-                 : covered == 1                                  ? extents[old]
+                 : covered == 1 ? extents[old]
                                 : text_format("(%s + %u) / %u", extents[old], covered - 1, covered);
   }
   if (!launch->grid_is_fixed)

@@ -37,7 +37,7 @@ static GPtrArray *find_arrays(const Kernel *kernel) {
     }
     const Variable *field =
         span_is_empty(line) ? NULL : code_local_array_at(kernel->code, site->place);
-    if (field && !variable_is_local(field)) add_holders(kernel, field, arrays);
+    if (field && span_is_empty(field->scope)) add_holders(kernel, field, arrays);
   }
   return arrays;
 }
@@ -66,7 +66,7 @@ static Span clearing_at(const Token *use) {
 static bool is_always_subscripted(const Code *code, const Variable *array) {
   EACH_TOKEN(token, array->scope) {
     EACH(const Macro, macro, code_macros_named(code, token))
-    if (code_reaches(code, macro->body, array->name)) return false;
+    if (macro_reaches(code, macro, array)) return false;
     if (token != array->token && code_variable(code, token) == array &&
         (count_subscripts(token) != count_subscripts(array->token) || is_addressed(token)) &&
         span_is_empty(clearing_at(token)))

@@ -15,6 +15,13 @@ typedef struct {
   const char *lane;
 } Sharing;
 
+// Whether no loop lies between the variable's declaration and the row's loop, whose body is given.
+static bool is_set_for_each_row(const Code *code, const Variable *variable, Span row_body) {
+  Span body = function_body(code_function_at(code, row_body.begin));
+  Span outer = loop_around(body, loop_around(body, row_body));
+  return span_is_empty(outer) || span_holds(outer, variable->token);
+}
+
 static bool share_accumulator(const Sharing *sharing, Span loop, const Token *token,
                               const char **before, const char **after) {
   const char *name = word_of(token);
@@ -27,7 +34,8 @@ static bool share_accumulator(const Sharing *sharing, Span loop, const Token *to
   Value initial = value_of(sharing->change->code, variable->initializer);
   bool starts_at_zero = initial.kind && initial.certainty == CERTAIN && !initial.parts[0] &&
                         initial.real == 0 &&
-                        !span_changes((Span){variable->statement.end, loop.begin}, name);
+                        !span_changes((Span){variable->statement.end, loop.begin}, name) &&
+                        is_set_for_each_row(sharing->change->code, variable, loop);
   if (*kind == '+' && !starts_at_zero)
     *before = text_format("%sif (%s != 0) %s = 0;\n", *before, sharing->lane, name);
   if (*kind == '+') change_needs_any_order(sharing->change, name, variable->type);
@@ -120,7 +128,16 @@ static const char *shared_statements(const Sharing *sharing, Span work);
 static const char *shared_statement(const Sharing *sharing, Span statement) {
   CountedLoop loop;
   Match match;
-  if (read_row_loop(statement, &loop)) return shared_loop(sharing, statement, &loop);
+  bool is_loop = read_row_loop(statement, &loop);
+  if (is_loop && !span_is_empty(loop.step) &&
+      span_find(loop.body, "for")) { // It steps through rows.
+    const char *inner = shared_statements(sharing, statement_inside(loop.body));
+    return inner ? text_format("%s {%s\n}",
+                               text_of((Span){statement.begin, token_skip(statement.begin + 1)}),
+                               text_indented(inner) + 1)
+                 : NULL;
+  }
+  if (is_loop) return shared_loop(sharing, statement, &loop);
   if (span_match(statement, "if ( $test ) @then", &match) && span_find(statement, "for") &&
       span_is_pure(match_get(&match, "test"))) {
     const char *inner = shared_statements(sharing, statement_inside(match_get(&match, "then")));

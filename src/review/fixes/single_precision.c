@@ -11,6 +11,9 @@ static bool narrow_constant(Change *change, const Token *token) {
   double size = fabs(value_of(change->code, span_of(token)).real);
   if (token->kind == TOKEN_NUMBER) {
     change_replace(change, span_of(token), "%sf", word_of(token));
+  } else if (token_is(token + 1, "[")) {
+    change_replace(change, span_of(token), "float(%s", word_of(token));
+    change_replace(change, span_of(subscripts_end(token) - 1), "])");
   } else if (!token_is(token + 1, "(")) {
     change_replace(change, span_of(token), "float(%s)", word_of(token));
   } else { // A function-like macro.

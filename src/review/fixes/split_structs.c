@@ -105,7 +105,7 @@ static bool split_kernel(Split *split, const HostLaunch *launch, unsigned positi
   EACH_TOKEN(token, function_body(launch->kernel)) {
     Span index;
     EACH(const Macro, macro, code_macros_named(code, token))
-    if (code_reaches(code, macro->body, pointer->name)) return false;
+    if (macro_reaches(code, macro, pointer)) return false;
     if (code_variable(code, token) != pointer) continue;
     if (!split_element(split, pointer, token, &index)) return false;
     note_count(split, launch, index);

@@ -29,7 +29,7 @@ static bool check_overlap(const Analysis *analysis, const Kernel *kernel, const 
                           const Stream *stream, Change *change) {
   Span body = function_body(kernel->definition);
   if (form->is_inner && stream->use.scale && stream->use.is_written &&
-      span_count_name(body, stream->pointer->name) !=
+      span_count_name(body, stream->pointer->name) - variable_is_local(stream->pointer) !=
           span_count_name(form->work, stream->pointer->name))
     return false;
   return !stream->use.is_written ||
@@ -250,16 +250,18 @@ bool fix_widen_accesses(const Analysis *analysis, const Fault *fault, Change *ch
   const char *first =
       change_fresh_name(change, (Span){function->first, function_body(function).end}, "first");
   const char *start = text_format(
-      "long long %s = (blockIdx.x * (long long)blockDim.x + threadIdx.x) * %u;", first, length);
+      "long long %s = %s * %u;", first,
+      form.steps_by_block ? "threadIdx.x" : "(blockIdx.x * (long long)blockDim.x + threadIdx.x)",
+      length);
   const char *work = widened_work(change, function, &form, streams, count, length, first);
   const char *heading = text_format(
       "%s// Each thread takes %u elements, with wide loads and stores.", form.constants, length);
   const char *lines =
       form.is_grid_stride
-          ? text_format("%s\nfor (%s %s < (long long)%s;\n\t %s += %uLL * gridDim.x * blockDim.x) "
+          ? text_format("%s\nfor (%s %s < (long long)%s;\n\t %s += %uLL * %sblockDim.x) "
                         "{\n%s\n}",
                         heading, start, first, operand_of(form.bound), first, length,
-                        text_indented(work))
+                        form.steps_by_block ? "" : "gridDim.x * ", text_indented(work))
           : text_format("%s\nconst %s\n%s", heading, start, work);
   if (form.is_inner)
     change_replace(change, statement_with_pragmas(loop), "%s", lines);

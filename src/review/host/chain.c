@@ -151,7 +151,7 @@ static bool extend(const Code *code, Chain *chain, const Step *step, GHashTable 
     uint64_t element;
     ElementUse own = use_of(code, chain->kind, step, i, &element);
     if (!own.is_used) continue;
-    void *buffer = (void *)step_text(code, step, step->launch->arguments[i]);
+    void *buffer = (void *)step_text(code, step, step_buffer(step, i));
     Use *known = g_hash_table_lookup(uses, buffer);
     if (known && element) saved += own.is_overwritten ? 0 : 1 + known->is_written;
     if (!known)

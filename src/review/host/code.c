@@ -69,6 +69,12 @@ static const Token *read_declarator(Variable *variable, const Token *limit) {
   return token;
 }
 
+static void add_variable(Code *code, const Variable *variable) {
+  const Variable *kept = g_memdup2(variable, sizeof *variable);
+  index_add(code->variables, kept->token, kept, g_free);
+  if (!span_is_empty(kept->scope)) index_add(code->locals, kept->token, kept, NULL);
+}
+
 static void read_declaration(Code *code, Span statement, Span scope, int parameter) {
   const Token *name = skip_type(statement.begin), *type_end = name;
   if (!name || name >= statement.end) return;
@@ -80,17 +86,36 @@ static void read_declaration(Code *code, Span statement, Span scope, int paramet
     if (parameter < 0 && !token_in(end, ", ;")) return;
     variable.is_alone = is_first && token_is(end, ";");
     variable.statement.end = parameter < 0 ? statement_at(statement.begin).end : end;
-    const Variable *kept = g_memdup2(&variable, sizeof variable);
-    index_add(code->variables, name, kept, g_free);
-    if (!span_is_empty(scope)) index_add(code->locals, name, kept, NULL);
+    add_variable(code, &variable);
     if (parameter >= 0 || !token_is(end, ",")) return;
     for (name = end + 1; token_in(name, "* & " QUALIFIERS);) name++;
+  }
+}
+
+// FOR_EACH(i, n) declares i, if the macro is the head of a loop.
+static void read_macro_counter(Code *code, const Token *use) {
+  Match match;
+  EACH(const Macro, macro, code_macros_named(code, use)) {
+    if (!span_match(macro->body, "for ( $type #i = $first ; $test ; $next )", &match)) continue;
+    int index = macro_parameter_index(macro, match_get(&match, "i").begin);
+    const Token *name = index >= 0 ? call_argument(use, index).begin : NULL;
+    if (!name || !token_parent(use)) continue;
+    Variable counter = {word_of(name),
+                        name,
+                        match_get(&match, "type"),
+                        .initializer = match_get(&match, "first"),
+                        .statement = {use, token_skip(use + 1)},
+                        .scope = {use, statement_at(token_skip(use + 1)).end},
+                        .parameter = -1,
+                        .is_macros = true};
+    add_variable(code, &counter);
   }
 }
 
 static void read_variables(Code *code, const Source *source, const GArray *functions) {
   EACH_TOKEN(token, source->tokens) {
     if (token->in_directive || token->kind != TOKEN_NAME) continue;
+    if (token_is(token + 1, "(")) read_macro_counter(code, token);
     const Token *before = token_previous(token), *open = token_parent(token);
     bool starts_loop = token_is(before, "(") && token_is(before - 1, "for");
     bool is_first = before->kind == TOKEN_END || token_in(before, "; { }");
@@ -123,7 +148,6 @@ static void index_source(Code *code, const Source *source) {
   }
   EACH_TOKEN(token, source->tokens)
   if (token->kind == TOKEN_NAME) index_add(code->mentions, token, token, NULL);
-  read_variables(code, source, functions);
 }
 
 // Collects the values of -I or -D, whether or not a space follows the flag.
@@ -205,6 +229,8 @@ Code *code_load(const char *path, const char *const *flags, GError **error) {
   Source *defines = source_of_defines(flags);
   if (defines) g_ptr_array_add(code->sources, defines);
   EACH(const Source, source, code->sources) index_source(code, source);
+  for (unsigned i = 0; i < code->sources->len; i++)
+    read_variables(code, code->sources->pdata[i], code->function_lists->pdata[i]);
   g_hash_table_foreach(code->locals, sort_by_position, NULL);
   return code;
 }
@@ -294,6 +320,8 @@ const Variable *code_variable(const Code *code, const Token *name) {
 
 const Variable *code_declared_at(const Code *code, const Token *name) {
   if (name->kind != TOKEN_NAME) return NULL;
+  const Variable *local = local_variable(code, name);
+  if (local) return local->token == name ? local : NULL;
   EACH(const Variable, variable, index_get(code->variables, name))
   if (variable->token == name) return variable;
   return NULL;

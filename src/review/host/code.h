@@ -15,6 +15,7 @@ typedef struct {
   Span scope;       // Empty at file scope.
   int parameter;    // Its position among its function's, or -1.
   bool is_pointer, is_restrict, is_alone; // Alone in its statement.
+  bool is_macros; // A loop's counter that a macro declares. Its type and first value are in there.
 } Variable;
 
 typedef enum { DIALECT_CUDA, DIALECT_HIP, DIALECT_PORT } Dialect;

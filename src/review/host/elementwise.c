@@ -15,6 +15,8 @@ typedef struct {
 
 static bool is_thread_builtin(const Token *token, const void *data) {
   const Reader *reader = data;
+  if (reader->form->steps_by_block)
+    return token_is(token, "threadIdx") && !token_in(token + 2, "y z");
   return token_in(token, BUILTINS) && !(reader->allows_rows && token_in(token + 2, "y z"));
 }
 
@@ -48,6 +50,32 @@ static bool read_test(const Reader *reader, Span test, bool leaves, Elementwise 
   return form->index && code_is_global_index(reader->code, form->index->initializer);
 }
 
+static bool read_macro_loop(const Code *code, Span statement, CountedLoop *loop) {
+  Match use, head;
+  const GPtrArray *macros = code_macros_named(code, statement.begin);
+  const Macro *macro = macros->len == 1 ? macros->pdata[0] : NULL;
+  if (!macro || !span_match(statement, "#macro ( #i , $bound ) @body", &use) ||
+      !span_match(macro->body, "for ( $type #i = $first ; #i < $bound ; #i += $step )", &head))
+    return false;
+  Span bound = span_unwrap(match_get(&head, "bound"));
+  *loop = (CountedLoop){match_get(&use, "i").begin,
+                        match_get(&head, "type"),
+                        match_get(&head, "first"),
+                        match_get(&use, "bound"),
+                        match_get(&head, "step"),
+                        match_get(&use, "body"),
+                        false};
+  return bound.end == bound.begin + 1 && macro_parameter_index(macro, bound.begin) == 1;
+}
+
+// for (i = threadIdx.x; i < n; i += blockDim.x)
+static bool steps_by_block(const Code *code, const CountedLoop *loop) {
+  const Binding probe[] = {
+      {"threadIdx", value_dimensions(19, 3, 2)}, {"blockDim", value_dimensions(96, 5, 7)}, {0}};
+  return value_is(value_with(code, loop->first, probe), 19) &&
+         value_is(value_with(code, loop->step, probe), 96);
+}
+
 // The counter may be declared before the loop, and a `while` steps it in its last statement.
 static bool read_stride_loop(const Code *code, Span statement, Elementwise *form) {
   CountedLoop loop = {0};
@@ -58,7 +86,8 @@ static bool read_stride_loop(const Code *code, Span statement, Elementwise *form
     if (!counter) return false;
     loop = (CountedLoop){counter->token, .first = counter->initializer, match_get(&match, "bound"),
                          match_get(&match, "step"), match_get(&match, "body")};
-  } else if (!counted_loop_read(statement, &loop) || loop.is_inclusive) {
+  } else if (!(counted_loop_read(statement, &loop) || read_macro_loop(code, statement, &loop)) ||
+             loop.is_inclusive) {
     return false;
   }
   Span work = statement_inside(loop.body);
@@ -70,9 +99,17 @@ static bool read_stride_loop(const Code *code, Span statement, Elementwise *form
     work.end = last.begin;
   }
   const Variable *index = code_variable(code, loop.counter);
-  if (!index || !code_is_global_index(code, loop.first) || !code_is_grid_stride(code, loop.step))
+  bool by_block = form->is_inner && steps_by_block(code, &loop);
+  if (!index || !(by_block ||
+                  (code_is_global_index(code, loop.first) && code_is_grid_stride(code, loop.step))))
     return false;
-  *form = (Elementwise){index, loop.bound, work, form->constants, .is_grid_stride = true};
+  *form = (Elementwise){index,
+                        loop.bound,
+                        work,
+                        form->constants,
+                        .is_grid_stride = true,
+                        .has_rows = by_block,
+                        .steps_by_block = by_block};
   return true;
 }
 
@@ -205,7 +242,7 @@ bool elementwise_read_rows(const Code *code, const Function *kernel, Elementwise
 
 bool elementwise_read_loop(const Code *code, Span loop, Elementwise *form) {
   Reader reader = {code, code_function_at(code, loop.begin), false, form};
-  *form = (Elementwise){.constants = ""};
+  *form = (Elementwise){.constants = "", .is_inner = true};
   if (!read_stride_loop(code, loop, form) || !span_holds(loop, form->index->token) ||
       span_is_empty(form->work))
     return false;
@@ -283,7 +320,8 @@ static Value subscript_at(const Code *code, const Elementwise *form, const Token
   const Function *kernel = code_function_at(code, use);
   if (form->has_rows) {
     *next++ = (Binding){"threadIdx", value_dimensions(0, 3 + probe, 1)};
-    *next++ = (Binding){"blockIdx", value_dimensions(0, 11 * probe + 2, 5 + probe)};
+    *next++ = (Binding){"blockIdx", value_dimensions(form->steps_by_block * (7 + probe),
+                                                     11 * probe + 2, 5 + probe)};
     *next++ = (Binding){"blockDim", value_dimensions(32, 8, 2)};
     for (unsigned k = 0; k < MIN(function_parameter_count(kernel), LAUNCH_MAX_ARGUMENTS); k++) {
       const Variable *parameter = code_parameter(code, kernel, k);

@@ -15,6 +15,7 @@ typedef struct {
   // Declarations before the guard that do not depend on the thread, a line each. Interned.
   const char *constants;
   bool is_grid_stride, has_rows, is_inner;
+  bool steps_by_block;   // An inner loop in which a block walks its own row.
   bool follows_pointers; // Set by the caller, to have *(p + i) and `q = p + i` read as elements.
   const char *derived;   // Likewise those that come from the index.
   const Variable *carried[MAX_CARRIED]; // The variables of both kinds, in order.
@@ -26,7 +27,7 @@ bool elementwise_read(const Code *code, const Function *kernel, Elementwise *for
 // and subscripts count from the pointer's first use.
 bool elementwise_read_rows(const Code *code, const Function *kernel, Elementwise *form);
 
-// Reads a grid-stride `for` that has other code around it. Its work may change outer variables.
+// Reads a grid-stride or block-stride `for` among other code. Its work may change outer variables.
 bool elementwise_read_loop(const Code *code, Span loop, Elementwise *form);
 
 // p[subscript], *(p + subscript), or the start of a local pointer: p + subscript, &p[subscript].

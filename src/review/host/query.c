@@ -64,6 +64,13 @@ const Token *code_reaches(const Code *code, Span span, const char *words) {
   return code_search(code, span, is_one_of, words);
 }
 
+static bool is_name(const Token *token, const void *name) { return token_names(token, name); }
+
+bool macro_reaches(const Code *code, const Macro *macro, const Variable *variable) {
+  return macro_parameter_index(macro, variable->token) < 0 &&
+         code_search(code, macro->body, is_name, variable->name);
+}
+
 static bool is_builtin_axis(const Token *token, const void *data) {
   const char *const *words = data;
   return token_is(token, words[0]) && token_is(token + 2, words[1]);
@@ -114,7 +121,8 @@ static bool is_uniform(const Code *code, const Function *kernel, Span expression
     if (span_changes(rest, variable->name)) return false;
     if (variable_is_local(variable) &&
         (span_is_empty(variable->initializer) || variable->initializer.end > token ||
-         token_is(variable->scope.begin, "for") || span_find(variable->initializer, "[") ||
+         token_is(variable->scope.begin, "for") || variable->is_macros ||
+         span_find(variable->initializer, "[") ||
          !is_uniform(code, kernel, variable->initializer, varying)))
       return false;
   }
@@ -265,6 +273,7 @@ static bool is_repeated(const Code *code, const Token *token, unsigned depth) {
 bool code_updates_in_loop(const Code *code, Place place) {
   Span line = code_line(code, place);
   EACH_TOKEN(token, line) {
+    if (token_is(token, "atomicAdd")) return is_repeated(code, token, 2);
     if (token->kind != TOKEN_NAME || !is_assigned(token)) continue;
     const Variable *variable = code_variable(code, token);
     bool is_memory = token_in(token + 1, "[ -> . (") || token_is(token - 1, "*") ||
@@ -306,6 +315,8 @@ const Variable *code_local_array_at(const Code *code, Place place) {
   EACH_TOKEN(token, line) {
     const Variable *field = token_is(token + 1, "[") ? code_field(code, token) : NULL;
     if (!found && field && !span_is_empty(field->extents)) found = field;
+    const Variable *named = token_is(token + 1, "[") ? code_variable(code, token) : NULL;
+    if (!found && named && !named->is_pointer && span_is_empty(named->extents)) found = named;
   }
   return found;
 }
@@ -376,8 +387,9 @@ bool code_is_double_constant(const Code *code, const Token *token) {
     return span_find(variable->type, "double") &&
            span_find_any(variable->type, "const constexpr __constant__") &&
            variable->token != token && variable->parameter < 0 &&
-           span_is_empty(variable->extents) && !variable->is_pointer &&
-           (span_is_empty(variable->scope) ||
+           count_subscripts(token) == count_subscripts(variable->token) && !variable->is_pointer &&
+           !is_addressed(token) &&
+           (span_is_empty(variable->scope) || !span_is_empty(variable->extents) ||
             value_of(code, variable->initializer).kind == VALUE_REAL);
   EACH(const Macro, macro, code_macros_named(code, token))
   return code_search(code, macro->body, is_double_literal, NULL);
@@ -423,7 +435,7 @@ const char *text_expanded(const Code *code, Span span,
     const char *text = rename ? rename(token, data) : NULL;
     const Variable *variable = text ? NULL : code_variable(code, token);
     if (variable && variable_is_local(variable) && !span_is_empty(variable->initializer) &&
-        variable->initializer.end <= token) {
+        !variable->is_macros && variable->initializer.end <= token) {
       const char *value = text_expanded(code, variable->initializer, rename, data),
                  *type = variable_type_text(variable);
       text = !token_is(variable->token + 1, "=")                 ? text_format("%s%s", type, value)

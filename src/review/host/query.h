@@ -29,6 +29,8 @@ const Token *code_search(const Code *code, Span span,
                          bool (*visit)(const Token *token, const void *data), const void *data);
 // The first of the space-separated words that the span reaches in that way, or NULL.
 const Token *code_reaches(const Code *code, Span span, const char *words);
+// Whether a macro's body names the variable for itself.
+bool macro_reaches(const Code *code, const Macro *macro, const Variable *variable);
 bool code_uses_axis(const Code *code, Span span, const char *builtin, const char *axis);
 
 // Whether the code uses warp-level operations, assembly or cooperative groups.
@@ -68,7 +70,8 @@ bool code_updates_in_loop(const Code *code, Place place);
 bool variable_is_thread_array(const Variable *variable);
 // The array that a name stands for, or that a pointer or parameter was given. Otherwise NULL.
 const Variable *code_array_behind(const Code *code, const Token *name);
-// The thread's own array that the line uses, or else a struct's. Otherwise NULL.
+// The thread's own array that the line uses, or else a struct's, or one whose type has a name.
+// Otherwise NULL.
 const Variable *code_local_array_at(const Code *code, Place place);
 // The place of the nearest `if` or `switch` around a line, or else that line.
 Place code_branch_above(const Code *code, Place place);

@@ -60,7 +60,8 @@ static bool read_body(const Code *code, Span body, Reduction *reduction) {
     Span statement = statements[i];
     bool has_combined = !span_is_empty(reduction->combine);
     if (span_match(statement, "__syncthreads ( ) ;", NULL) ||
-        span_match(statement, "#block . sync ( ) ;", NULL))
+        span_match(statement, "#block . sync ( ) ;", NULL) ||
+        span_match(statement, "?space sync ( #block ) ;", NULL))
       barriers++;
     else if (has_combined && span_is_empty(reduction->next))
       reduction->next = (Span){statement.begin, statement.end - 1};

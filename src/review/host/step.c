@@ -80,8 +80,17 @@ const char *step_text(const Code *code, const Step *step, Span part) {
                     : text_of(part);
 }
 
+Span step_buffer(const Step *step, unsigned index) {
+  Span argument = step->launch->arguments[index];
+  Match match;
+  return span_match(argument, "( $type * ) #name", &match) ||
+                 span_match(argument, "reinterpret_cast|static_cast < $type * > ( #name )", &match)
+             ? match_get(&match, "name")
+             : argument;
+}
+
 Span step_argument(const Code *code, const Step *step, unsigned index) {
-  Span argument = step->launch->arguments[index], passed = passed_for(code, step, argument.begin);
+  Span argument = step_buffer(step, index), passed = passed_for(code, step, argument.begin);
   return argument.end == argument.begin + 1 && !span_is_empty(passed) ? passed : argument;
 }
 

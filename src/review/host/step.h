@@ -16,7 +16,9 @@ bool step_read(const Code *code, const GPtrArray *launches, Span statement, Step
 
 // A part of the launch, as it would read at the statement. Interned.
 const char *step_text(const Code *code, const Step *step, Span part);
-// The launch's argument, or the wrapper's if that is passed straight on.
+// The launch's argument, less a cast to another pointer.
+Span step_buffer(const Step *step, unsigned index);
+// The same, or the wrapper's argument if that is passed straight on.
 Span step_argument(const Code *code, const Step *step, unsigned index);
 // The stream, or "0".
 const char *step_stream(const Code *code, const Step *step);

@@ -283,7 +283,7 @@ static Value variable_value(Search *search, const Frame *frame, const Variable *
         code_variable(search->code, token) == variable)
       value = after_mention(search, frame, token, use, reach.end > use, value);
   }
-  if (search->steps > MAX_STEPS) value = no_surer_than(value, ASSUMED);
+  if (search->steps > MAX_STEPS || variable->is_macros) value = no_surer_than(value, ASSUMED);
   if (span_is_empty(variable->scope) && !is_constant) value = no_surer_than(value, ASSUMED);
   if (value.kind == VALUE_POINTER && !value.allocation) value.allocation = variable;
   return variable->is_pointer || !value.kind ? value : convert(variable->type, value);
@@ -362,6 +362,65 @@ static Value call_value(Search *search, const Frame *frame, const Token *name, c
   return library_call(search, frame, name, open);
 }
 
+// Members
+
+static Value bound_value(const Search *search, const char *name) {
+  for (const Binding *binding = search->bindings; binding && binding->name; binding++)
+    if (g_str_equal(binding->name, name)) return binding->value;
+  return (Value){0};
+}
+
+// thread_rank() and size() of a block's cooperative group.
+static Value group_value(const Search *search, const Token *method) {
+  Value block = bound_value(search, "blockDim"), thread = bound_value(search, "threadIdx");
+  const int64_t *size = block.parts, *at = thread.parts;
+  if (block.kind && token_in(method, "size num_threads"))
+    return value_integer(size[0] * size[1] * size[2]);
+  return thread.kind && token_is(method, "thread_rank")
+             ? value_integer((at[2] * size[1] + at[1]) * size[0] + at[0])
+             : (Value){0};
+}
+
+// A field of the local struct that `name` stands for: as it was last assigned, or else as braces or
+// a function made it. Calls and pointers may change it unseen, so it is never certain.
+static Value member_value(Search *search, const Frame *frame, const Token *name,
+                          const Token *member) {
+  const Code *code = search->code;
+  const Variable *holder = code_variable(code, name), *field = code_field(code, member);
+  if (!holder || ++search->steps > MAX_STEPS) return (Value){0};
+  if (span_find(holder->type, "thread_block") ||
+      span_find(holder->initializer, "this_thread_block"))
+    return group_value(search, member);
+  if (!field || !variable_is_local(holder) || !code_struct(code, holder->type.end - 1))
+    return (Value){0};
+  Span given = {0}, made = holder->initializer;
+  EACH_TOKEN(token, ((Span){holder->token + 1, name})) {
+    Span statement = statement_at(token);
+    if (token_equal(token, name) && token_equal(token + 2, member) && token_is(token + 3, "=") &&
+        statement.end <= name)
+      given = (Span){token + 4, statement.end - 1};
+  }
+  if (span_is_empty(given) && !span_is_empty(made) && token_is(made.begin, "{")) {
+    g_autoptr(GPtrArray) fields = code_fields(code, token_parent(field->token));
+    Span parts[MAX_ARGUMENTS];
+    unsigned index, count = MIN(token_arguments(made.begin, parts, MAX_ARGUMENTS), MAX_ARGUMENTS);
+    if (g_ptr_array_find(fields, field, &index) && index < count) given = parts[index];
+  }
+  if (!span_is_empty(given)) {
+    Value value = read_span(search, frame, given);
+    return no_surer_than(field->is_pointer || !value.kind ? value : convert(field->type, value),
+                         BY_DEFAULT);
+  }
+  if (span_is_empty(made)) return (Value){0};
+  EACH(const Function, maker, code_functions_named(code, made.begin)) {
+    const Token *result = span_find(function_body(maker), "return");
+    if (result && token_is(result + 2, ";"))
+      return member_value(search, &(Frame){.function = maker, .name = made.begin, .caller = frame},
+                          result + 1, member);
+  }
+  return (Value){0};
+}
+
 // Expressions
 
 static Value read_number(const Token *token) {
@@ -396,6 +455,13 @@ static Value read_name(Reader *reader) {
     reader->rest.begin = name + 5;
     return no_surer_than(as_integer(name_value(reader->search, reader->frame, name)), BY_DEFAULT);
   }
+  if (variable && token_is(name + 1, ".") && name + 3 <= reader->rest.end) {
+    Value value = member_value(reader->search, reader->frame, name, name + 2);
+    if (value.kind) {
+      reader->rest.begin = token_is(name + 3, "(") ? token_skip(name + 3) : name + 3;
+      return value;
+    }
+  }
   const Token *open = call_parentheses(name);
   if (token_is(name, "dim3") && token_is(name + 1, "{")) open = name + 1;
   reader->rest.begin = name + 1;
@@ -426,7 +492,7 @@ static Value read_operand(Reader *reader) {
   Value value = read_unary(reader);
   if (token_in(token, "* &") || value.kind == VALUE_POINTER) return (Value){0};
   if (token_is(token, "-")) value.real = -value.real;
-  if (token_is(token, "-")) value.parts[0] = (int64_t) - (uint64_t)value.parts[0];
+  if (token_is(token, "-")) value.parts[0] = (int64_t)-(uint64_t)value.parts[0];
   if (token_is(token, "~")) value.parts[0] = ~value.parts[0];
   if (token_is(token, "!")) value.parts[0] = !value.parts[0];
   return value;
@@ -458,7 +524,7 @@ static Value apply(const Token *operator, Value a, Value b) {
                            : sign == '*' ? x * y
                                          : x / y};
   }
-  Constant result = constant_apply(operator,(Constant){true, as_integer(a).parts[0]},
+  Constant result = constant_apply(operator, (Constant){true, as_integer(a).parts[0]},
                                    (Constant){true, as_integer(b).parts[0]});
   if (!result.known) return (Value){0};
   return no_surer_than(
@@ -469,7 +535,7 @@ static Value apply(const Token *operator, Value a, Value b) {
 static Value read_binary(Reader *reader, int lowest) {
   Value left = read_unary(reader);
   while (!span_is_empty(reader->rest) && constant_precedence(reader->rest.begin) >= lowest) {
-    const Token *operator= reader->rest.begin++;
+    const Token *operator = reader->rest.begin++;
     left = apply(operator, left, read_binary(reader, constant_precedence(operator) + 1));
   }
   return left;

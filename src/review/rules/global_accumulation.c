@@ -6,9 +6,10 @@
 #include "review/host/query.h"
 
 static double repeated_stores(const Site *site) {
-  return site->kind == SITE_STORE && site->space == IN_GLOBAL && site->repeats >= site->requests / 2
-             ? site->repeats
-             : 0;
+  bool is_own = site->kind == SITE_STORE ||
+                (site->kind == SITE_ATOMIC && site->uniform == 0 && !site->blocks_share);
+  return is_own && site->space == IN_GLOBAL && site->repeats >= site->requests / 2 ? site->repeats
+                                                                                   : 0;
 }
 
 static void check(Analysis *analysis, const Kernel *kernel) {
@@ -19,7 +20,7 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   double stores = 0;
   EACH_SITE(site, kernel) {
     if (repeated_stores(site)) demand_add_site(&fixed, site, -site->repeats / site->requests);
-    if (site->kind == SITE_STORE && site->buffer == worst->buffer)
+    if (site->kind == worst->kind && site->buffer == worst->buffer)
       stores += site->lanes * site->width;
     if (site->kind != SITE_LOAD || site->place.line != worst->place.line) continue;
     Site batched = *site;
@@ -41,4 +42,6 @@ static void check(Analysis *analysis, const Kernel *kernel) {
 
 const Rule rule_global_accumulation = {
     "global-accumulation", "Accumulate in a local variable, and store it after the loop.",
-    .check_kernel = check, .fixes = {fix_accumulate_locally, fix_restrict_pointers}};
+    .check_kernel = check,
+    .fixes = {fix_accumulate_locally, fix_accumulate_few, fix_sum_before_atomic,
+              fix_restrict_pointers}};

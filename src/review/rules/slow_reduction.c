@@ -76,6 +76,36 @@ static void check_serial(Analysis *analysis, const Kernel *kernel) {
                site_buffer_name(worst, "shared memory"), others);
 }
 
+static double interleaved_stores(const Site *site) {
+  return site->kind == SITE_STORE && site->space == IN_SHARED &&
+                 site->lanes <= 16 * site->requests && site->stride > site->width &&
+                 site->stride <= 32 * site->width && site->warps_seen & (site->warps_seen - 1)
+             ? site->requests
+             : 0;
+}
+
+// The same tree, written out step by step or in a loop that is not understood.
+static void check_steps(Analysis *analysis, const Kernel *kernel) {
+  g_autofree char *others = NULL;
+  const Site *worst = kernel_leading_site(kernel, interleaved_stores, &others);
+  double warps = MAX(shape_threads(&kernel->shape) / kernel->arch->lanes, 1), stores = 0;
+  double barriers = kernel_requests(kernel, SITE_BARRIER) / warps;
+  EACH_SITE(site, kernel) stores += interleaved_stores(site);
+  if (!worst || barriers < 5 || stores < MAX(barriers / 2, 4) * warps ||
+      analysis_has_fault(analysis, kernel, &rule_slow_reduction))
+    return;
+  Demand fixed = kernel->demand;
+  EACH_SITE(site, kernel)
+  if (site->kind == SITE_BARRIER ||
+      (site->space != IN_GLOBAL && site->lanes <= 16 * site->requests))
+    demand_add_site(&fixed, site, -0.7);
+  Fault fault =
+      fault_at_most(fault_in_kernel(&rule_slow_reduction, kernel, worst, &fixed), IMPACT_MEDIUM);
+  analysis_add(analysis, fault,
+               "this tree takes %.0f barriers, and its interleaved steps leave most lanes idle%s",
+               barriers, others);
+}
+
 typedef struct {
   Analysis *analysis;
   const Kernel *kernel;
@@ -93,6 +123,7 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   if (kernel->definition)
     code_search(analysis->code, function_body(kernel->definition), visit,
                 &(Search){analysis, kernel});
+  check_steps(analysis, kernel);
   check_serial(analysis, kernel);
 }
 

@@ -39,7 +39,7 @@ typedef struct {
     if ((threads)->warps[warp])
 #define EACH_THREAD(thread, warp, threads)                                                         \
   for (unsigned rest = (threads)->warps[warp], thread;                                             \
-       rest && (thread = (warp)*LANES + __builtin_ctz(rest), true); rest &= rest - 1)
+       rest && (thread = (warp) * LANES + __builtin_ctz(rest), true); rest &= rest - 1)
 
 static Register *register_at(const Executor *executor, unsigned number) {
   return &g_array_index(executor->program.registers, Register, number);
