@@ -5,6 +5,10 @@
 #include "complex_math.h"
 #include "platform.h"
 
+// ROCm 6 takes CUDA's data and complex types only with this. ROCm 7 always does.
+#ifndef HIPBLAS_V2
+#define HIPBLAS_V2
+#endif
 #include <hipblas/hipblas.h>
 
 static inline hipblasStatus_t cublasGetVersion(hipblasHandle_t handle, int *version) {
