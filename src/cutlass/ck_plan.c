@@ -34,8 +34,8 @@ static void choose_tile(const Answer *kernel, const Contract *contract, const Ar
       CLAMP(power_of_two_below(original_extent(kernel, contract, K)), 64 / bytes, 128 / bytes);
   if (plan->wmma) tile[K] = 32; // A deeper tile's fragments spill from RDNA's 256 registers.
   while ((tile[M] + tile[N] + 2) * tile[K] * bytes > arch->shared_per_block) tile[K] /= 2;
-  plan->waves[M] = plan->wmma && MIN(tile[M], tile[N]) > 64 ? 4 : 2;
-  plan->waves[N] = 2;
+  plan->waves[M] = plan->wmma && tile[M] >= tile[N] ? 4 : 2;
+  plan->waves[N] = plan->wmma && tile[M] < tile[N] ? 4 : 2;
   plan->lds_bytes = MAX((tile[M] + tile[N]) * tile[K] * bytes,
                         plan->waves[M] * plan->waves[N] * plan->mma * plan->mma * 4);
 }

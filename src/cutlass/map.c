@@ -77,7 +77,7 @@ static void note_precision(const Answer *kernel, const Contract *contract, Repor
              "of fp32";
   if (change)
     report_add(report, SEVERITY_WARNING, "precision", kernel->place,
-               "%s: %s, so results will differ in their last digits", kernel->name, change);
+               "%s: %s, so results will differ by rounding", kernel->name, change);
 }
 
 // What can still be said of a kernel that is refused.

@@ -337,8 +337,12 @@ static void map_kernel(const Kernel *kernel, const Arch *arch, const Report *aud
   const char *correctness =
       "`waveport port` finds nothing against it. Not run: use `waveport verify`";
   const char *hotspots = "";
-  if (source_includes_cutlass(kernel->unit->source))
-    correctness = "its file uses CUTLASS or CuTe, which do not compile for AMD";
+  for (unsigned i = audit->findings->len; i-- > 0;) {
+    const Finding *finding = audit->findings->pdata[i];
+    if (finding->severity == SEVERITY_ERROR)
+      correctness = phrase("its file does not port as it is: line %u: %s", finding->place.line,
+                           finding->message);
+  }
   for (unsigned i = audit->findings->len; i-- > 0;) {
     const Finding *finding = audit->findings->pdata[i];
     if (!is_in_kernel(kernel, finding->place)) continue;

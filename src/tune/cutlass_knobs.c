@@ -88,7 +88,7 @@ static void add_shape(Knobs *knobs, Span span, const char *const names[3],
     g_autofree char *original = g_strdup_printf("%d", value);
     g_autofree char *around = g_strdup_printf("%d,%d", MAX(value / 2, 8), value * 2);
     add(knobs, names[i], *values[i] ? values[i] : around, original, extents[i],
-        is_type ? "cute::Int<" : NULL, is_type ? "> " : NULL);
+        is_type ? "cute::Int<" : NULL, is_type ? ">" : NULL);
   }
 }
 

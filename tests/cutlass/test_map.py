@@ -61,9 +61,11 @@ class HandWritten(FolderTest):
 
     def test_status(self):
         kernels = self.kernels()
-        self.assertIn("finds nothing against it", kernels["plain"]["correctness"])
-        self.assertIn("does not port as it is: line 13", kernels["hopper"]["correctness"])
+        self.assertRegex(kernels["plain"]["correctness"], "^its file does not port")
+        self.assertRegex(kernels["hopper"]["correctness"], "^it does not port as it is: line 13")
         self.assertIn("needs 98304 bytes of LDS", kernels["roomy"]["correctness"])
+        (clean,) = report("map", self.write("clean.cu", "__global__ void k() {}"))["kernels"]
+        self.assertIn("finds nothing against it", clean["correctness"])
 
     def test_target_decides_the_equivalent(self):
         for arch, word in (("gfx942", "XDL"), ("gfx1100", "WMMA")):
