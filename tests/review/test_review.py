@@ -164,16 +164,21 @@ class RuleTest(FolderTest):
         result = report("review", "--arch", "gfx942", self.write("a.cu", LOCK))
         self.assertIn((2, "port-hotspot"), reported(result, "high", "medium", "low"))
 
-    def test_hip_is_reviewed_and_fixed_on_the_virtual_gpu(self):
+    def fix_waves(self, *options):
         path = FIXTURES / "waves.hip"
-        result = report("review", "--fix=unsafe", "-o", self.folder, path)
+        result = report("review", "--fix=unsafe", "-o", self.folder, *options, path)
         self.check_expectations(path, result)
         applied = [fix["kernel"] for fix in result["fixes"] if fix["result"] == "applied"]
         self.assertEqual(sorted(applied), ["peaks", "running", "total", "turn"])
-        self.assertEqual(
-            {fix["check"] for fix in result["fixes"]}, {"same output on the virtual GPU"}
-        )
+        return {fix["check"] for fix in result["fixes"]}
+
+    def test_hip_is_reviewed_and_fixed(self):
+        self.fix_waves("--no-run")
         self.assertIn("tile[64][64 + 1]", (self.folder / "waves.hip").read_text())
+
+    @slow
+    def test_fixed_hip_prints_the_same_on_the_virtual_gpu(self):
+        self.assertEqual(self.fix_waves(), {"same output on the virtual GPU"})
 
     def test_cuda_is_ported_for_amd_and_keeps_its_lines(self):
         path = self.write("a.cu", "#define STEP 64\n" + STRIDED)
