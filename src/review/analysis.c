@@ -249,7 +249,7 @@ static double analysis_cycles(const Analysis *analysis) {
 }
 
 bool analysis_gains(const Analysis *before, const Analysis *after, const Fault *fault) {
-  const double least_share = 0.05; // Of the kernel's time.
+  const double least_share = 0.15; // Of the kernel's time.
   return fault->rule->is_beyond_model || analysis_cycles(before) - analysis_cycles(after) >=
                                              least_share * kernel_cycles(fault->kernel);
 }

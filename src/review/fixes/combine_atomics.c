@@ -252,6 +252,10 @@ static const char *for_several_blocks(const Analysis *analysis, const Plan *plan
   Change *change = plan->change;
   int axis = shared_axis(plan);
   double enough = (double)ENOUGH_THREADS / shape_threads(&kernel->shape);
+  // A thread with a loop has work enough already.
+  if (code_reaches(analysis->code, function_body(kernel->definition), "for") &&
+      kernel->has_assumed_sizes)
+    return work;
   if (axis < 0 || (kernel->launch && kernel->launch->grid_is_fixed &&
                    shape_blocks(&kernel->shape) <= 2 * enough))
     return work;

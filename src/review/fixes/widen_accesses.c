@@ -231,6 +231,8 @@ bool fix_widen_accesses(const Analysis *analysis, const Fault *fault, Change *ch
   Elementwise form;
   Stream streams[MAX_STREAMS];
   Span loop = {0};
+  // For a short stride the caches already do most of what wide copies would.
+  if (fault->rule != &rule_narrow_access && fault->impact < IMPACT_HIGH) return false;
   if (!elementwise_read(analysis->code, function, &form) &&
       !elementwise_read_rows(analysis->code, function, &form) &&
       !read_inner_loop(fault, &loop, &form, change))

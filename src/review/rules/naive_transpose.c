@@ -12,5 +12,4 @@ static void check(Analysis *analysis, const Kernel *kernel) {
 const Rule rule_naive_transpose = {
     "naive-transpose",
     "Read a tile into shared memory (padded by one column), and write it out by rows.",
-    .check_kernel = check, .fixes = {fix_tile_grid, fix_patch_threads},
-    .is_fixed_at_low_impact = true};
+    .check_kernel = check, .fixes = {fix_tile_grid, fix_patch_threads}};
