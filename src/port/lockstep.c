@@ -1,8 +1,9 @@
 // Older kernels pass values between the lanes of a warp through shared memory with no __syncwarp,
 // and work because nvcc keeps the branches in order. Clang may copy what follows a branch into its
 // arms, and then run the readers' arm before the writer's. A mark after the branch forbids that,
-// and costs no instruction.
+// and costs no instruction. Kernels that count on which lane wins a store are reported.
 #include "port/passes.h"
+#include "port/progress/program.h"
 
 #define MARK "WAVEPORT_IN_STEP"
 
@@ -87,8 +88,51 @@ static void note_shared(GHashTable *shared, const Token *word) {
   }
 }
 
+// Whether the expression may differ between lanes, following locals to their first value.
+static bool may_vary_by_lane(const Function *function, Span expression, int depth) {
+  for (const Token *name = expression.begin; name < expression.end; name++) {
+    if (name->kind != TOKEN_NAME || token_is(name - 1, ".")) continue;
+    if (token_is(name + 1, "(") || (token_is(name, "threadIdx") && token_is(name + 2, "x")))
+      return true;
+    for (const Token *local = function->body; local < name; local++)
+      if (token_equal(local, name) && token_in(local + 1, "= +=") &&
+          (!depth ||
+           may_vary_by_lane(function, (Span){local + 2, token_statement_last(local)}, depth - 1)))
+        return true;
+  }
+  return false;
+}
+
+// After `sum += __shfl_down(...)` only the first lane has the total. If all then store to one
+// place, the result is that of whichever lane the GPU lets win.
+static void check_store_of_sum(PortUnit *unit, const Token *shuffle) {
+  enum { LOCALS_DEPTH = 2 };
+  const Function *kernel = function_at(unit->functions, shuffle);
+  const Token *sum = shuffle - 2, *last = token_statement_last(shuffle);
+  if (!kernel || !kernel->kernel || !token_is(shuffle - 1, "+=") ||
+      shuffle > kernel->body + 10 * REACH)
+    return;
+  const Token *open = token_is(last + 1, "}") ? token_match(last + 1) : NULL;
+  if (open && token_is(open - 1, ")") && token_match(open - 1) &&
+      token_is(token_match(open - 1) - 1, "for"))
+    last++;
+  const Token *array = last + 1, *sign = token_skip(array + 1);
+  if (!token_is(array + 1, "[") || !token_is(sign, "=") || !token_equal(sign + 1, sum) ||
+      !token_is(sign + 2, ";") || !span_find_equal(token_inside(kernel->parameters), array) ||
+      !port_is_live(unit, array) || may_vary_by_lane(kernel, (Span){array, sign}, LOCALS_DEPTH))
+    return;
+  port_report(unit, array, SEVERITY_ERROR, "lane-race",
+              "every lane stores its own partial sum here, and only the first lane's is the total: "
+              "which one stays differs between GPUs")
+      ->fix = g_strdup("Store only from the first lane.");
+}
+
 void pass_lockstep(PortUnit *unit) {
   const char *text = unit->source->text;
+  Span tokens = strstr(text, "shfl_down") ? unit->source->tokens : (Span){0};
+  for (const Token *token = tokens.begin; token < tokens.end; token++)
+    if (token_in(token, "__shfl_down __shfl_down_sync wp_shfl_down wp_shfl_down_sync"))
+      check_store_of_sum(unit, token);
   if (!strstr(text, "__shared__") && !strstr(text, "volatile")) return;
   for (unsigned i = 0; i < unit->functions->len; i++) {
     const Function *function = &g_array_index(unit->functions, Function, i);

@@ -130,6 +130,20 @@ class Rewrite(FolderTest):
         self.port(text, status=1)
         self.assertEqual(self.findings("error", "warning"), [("loads-cuda", 1)])
 
+    def test_rules_in_an_included_file_with_no_extension(self):
+        self.write("in/make_rules", "%.o: %.cpp\n\t$(CXX) -c $<\n")
+        self.assertIn("hip.mk", self.port("CXX = nvcc\ninclude make_rules\n", name="Makefile"))
+        self.assertIn("$(HIP_LAUNCHER) $(CXX)", (self.out / "make_rules").read_text())
+
+    def test_a_sum_that_every_lane_stores_is_an_error(self):
+        kernel = (
+            "__global__ void k{0}(float *y, float v) {{ int m = blockIdx.x + threadIdx.{0};\n"
+            "  for (int i = 16; i; i /= 2) {{ v += __shfl_down_sync(~0u, v, i); }}\n"
+            "  y[m] = v; }}\n"
+        )
+        self.port(kernel.format("x") + kernel.format("y"), status=1)
+        self.assertEqual(self.findings("error"), [("lane-race", 6)])
+
     def test_the_hpc_compilers_are_reported(self):
         self.port("CC = nvc++\na.o: a.cu\n\t$(CC) -c $<\n", status=1, name="Makefile")
         self.assertEqual([rule for rule, _ in self.findings("error")], ["build-compiler"])

@@ -322,6 +322,9 @@ void rewrite_makefile(Rewrite *rewrite) {
       port_commands(&makefile, line->body, 0);
   }
   // One that names CUDA's libraries and has no compile commands relies on the built-in rules.
-  bool needs_include = makefile.uses_launcher || any_line_matches(&makefile, "-lcu(da|blas|fft)");
+  // One that only names nvcc leaves the commands to a file that it includes.
+  bool needs_include = makefile.uses_launcher || any_line_matches(&makefile, "-lcu(da|blas|fft)") ||
+                       (any_line_matches(&makefile, "=\\s*(\\S*/)?nvcc\\b") &&
+                        any_line_matches(&makefile, "^\\s*-?include\\s"));
   if (needs_include && !any_line_matches(&makefile, "^include .*/hip\\.mk")) add_include(rewrite);
 }

@@ -90,7 +90,8 @@ static const struct {
   const char *support[4];
 } kinds[] = {
     [BUILD_MAKE] = {"^(GNU)?[Mm]akefile([-_.](?!(in|am|md|txt|log|orig|bak)$).*)?$|"
-                    "\\.(mk|mak|make|[Mm]akefile)$|^[Mm]ake\\.(inc|def|conf|rules|common|sys)",
+                    "\\.(mk|mak|make|[Mm]akefile)$|^[Mm]ake\\.(inc|def|conf|rules|common|sys)|"
+                    "^[Mm]ake[-_]\\w+$",
                     rewrite_makefile,
                     {"data/build/hip-launcher", "data/build/hip.mk"}},
     [BUILD_CMAKE] = {"^CMakeLists\\.txt$|\\.cmake$",
