@@ -2,8 +2,8 @@
 
     bench/commands.py [REGEX]      only the rows whose names match
 
-Times are CPU seconds, with those of compilers and other children. Growth is the cost above the small
-input's at ten times the size, over the same at the large size: 10 is linear.
+Times are CPU seconds, with those of compilers and other children. Growth is the cost above the
+small input's at ten times the size, over the same at the large size: 10 is linear.
 """
 
 import os
@@ -22,7 +22,8 @@ SUSPICIOUS_GROWTH, NOISE_SECONDS = 16, 0.02
 Files = dict[str, str]
 # A child's peak memory starts from its parent's, so a small process does the measuring.
 METER = """import os, sys
-child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)])
+quiet = [(os.POSIX_SPAWN_DUP2, 2, 1)]
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
 _, status, usage = os.wait4(child, 0)
 print(status, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)"""
 
@@ -79,7 +80,8 @@ def no_files(count: int) -> Files:
 
 
 GEMMS = source(
-    "#include <cutlass/gemm/device/gemm.h>\nusing namespace cutlass;\nusing L = layout::RowMajor;\n",
+    "#include <cutlass/gemm/device/gemm.h>\nusing namespace cutlass;\n"
+    "using L = layout::RowMajor;\n",
     "using Gemm@ = gemm::device::Gemm<float, L, float, L, float, L, float, arch::OpClassSimt,\n"
     "  arch::Sm80, gemm::GemmShape<128, 128, 8>, gemm::GemmShape<32, 64, 8>,\n"
     "  gemm::GemmShape<1, 1, 1>, epilogue::thread::LinearCombination<float, 1>,\n"
@@ -96,7 +98,8 @@ SHAPES = {
     "CMake commands": source("project(a CUDA)\n", "add_library(t@ a.cu)\n", name="CMakeLists.txt"),
 }
 TUNED = {
-    "a.hip": "#include <hip/hip_runtime.h>\n__global__ void k(int *p) { p[threadIdx.x] += X > 0; }\n",
+    "a.hip": "#include <hip/hip_runtime.h>\n"
+    "__global__ void k(int *p) { p[threadIdx.x] += X > 0; }\n",
     "a.tune": "source a.hip\nkernel k\ngrid 1\nblock 64\narg int[64]\n",
 }
 
