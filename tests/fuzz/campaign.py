@@ -14,6 +14,10 @@ from pathlib import Path
 from fuzz import seeds
 from support import run
 
+# Past 2048 interned names GLib drops its first table on purpose, which reads as a leak at exit.
+# The porter gets that far, so its leaks are left to test_replay.py.
+OPTIONS = {"porter": {"ASAN_OPTIONS": "leak_check_at_exit=0"}}
+
 
 def cpu_seconds():
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -24,6 +28,7 @@ def fuzz(build, target, seconds):
     corpus, failures = build / "corpus" / target, build / "failures"
     failures.mkdir(exist_ok=True)
     seeds.write(target, corpus)
+    env = {"G_DEBUG": "fatal-criticals", "G_SLICE": "always-malloc", **OPTIONS.get(target, {})}
     start = cpu_seconds()
     with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
         result = run(
@@ -34,7 +39,7 @@ def fuzz(build, target, seconds):
             "-timeout=120",
             "-print_final_stats=1",
             corpus,
-            env={"FUZZ_SCRATCH": scratch, "G_DEBUG": "fatal-criticals", "G_SLICE": "always-malloc"},
+            env={"FUZZ_SCRATCH": scratch, **env},
             status=None,
         )
     (build / f"{target}.log").write_text(result.stderr)
