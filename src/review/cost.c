@@ -121,6 +121,14 @@ void demand_merge_blocks(Demand *demand, double factor) {
   for (int i = 0; i < RESOURCE_LATENCY; i++) demand->cycles[i] *= factor;
 }
 
+bool demand_fill_units(Demand *demand) {
+  double factor = demand->blocks / (cost_units(demand->arch) * demand->resident_blocks);
+  if (factor >= 1) return false;
+  demand_merge_blocks(demand, factor);
+  demand->cycles[RESOURCE_LATENCY] *= factor;
+  return true;
+}
+
 // The cycles for which the whole grid keeps a resource busy.
 static double total_cycles(const Demand *demand, Resource resource) {
   double share = demand->blocks / cost_units(demand->arch),

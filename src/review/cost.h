@@ -36,6 +36,8 @@ double buffer_traffic(const Buffer *buffer, const Shape *shape, double touched_b
 
 // Gives each block the work of `factor` blocks.
 void demand_merge_blocks(Demand *demand, double factor);
+// Spreads the work over as many blocks as the GPU holds at once. False if it has that many.
+bool demand_fill_units(Demand *demand);
 
 double demand_time(const Demand *demand);
 Resource demand_limit(const Demand *demand);
@@ -51,3 +53,5 @@ double cost_double_ratio(const Arch *arch);
 
 // What starting a kernel from the host costs, in the model's cycles.
 enum { LAUNCH_CYCLES = 4400 };
+// A kernel that takes less has too little work to spread.
+enum { LONG_KERNEL_CYCLES = 8 * LAUNCH_CYCLES };

@@ -15,6 +15,8 @@ TRAPS = {
     "dependent_rows": None,
     "flat_fill": None,
     "guard_in_loop": "float *__restrict__ y",
+    "helper_fields": "note(tally_part, tally_part2, range_part3, range_part4, tally,",
+    "helper_reads_back": None,
     "kept_middle": "t[i] = t_i;",
     "negative_peak": "top_part = -2147483647 - 1;",
     "returned_threads": None,
@@ -34,6 +36,7 @@ SPELLINGS = {
     "colour_grade": "fused_expose_column_bias_quantise<<<grid, block>>>",
     "per_row_launch": "scale_row_all<<<",
     "cast_records": "rearrange_samples(samples, n, true);",
+    "untimed/clamp_counts": "clamp_all<T><<<4096, 256>>>",
 }
 
 SCAN = """__global__ void running(int *a) {
@@ -215,6 +218,11 @@ class FixTest(FolderTest):
         for name, line in SPELLINGS.items():
             with self.subTest(name):
                 self.assertIn(line, self.fixed(CORPUS / f"{name}.cu", "--no-run")[1])
+
+    @needs_nvcc
+    def test_a_constant_subscript_is_not_blamed_for_a_local_array(self):
+        first = report("review", CORPUS / "untimed/top_scores.cu")["findings"][0]
+        self.assertEqual((first["rule"], first["line"]), ("local-array", 12))
 
     def test_a_ported_scan_is_widened_for_amd_alone(self):
         waveport("port", self.write("in/a.cu", SCAN), "-o", self.folder / "port")

@@ -29,6 +29,8 @@ typedef struct {
   Update updates[MAX_UPDATES];
   unsigned count;
   GPtrArray *mentions;        // The pointers' tokens in the atomics that were taken over.
+  GPtrArray *passed;          // The helpers' parameters that stand for those pointers.
+  GPtrArray *borrowed;        // The updates whose registers the current helper needs.
   const char *before, *after; // The lines around the kernel's work.
 } Plan;
 
@@ -165,6 +167,20 @@ static bool redirect_to_table(Plan *plan, Span statement, Span address, Span val
   return added;
 }
 
+// The parameter in a helper's address that is at a fixed place behind it, or NULL.
+static const Token *fixed_parameter(const Code *code, Span address) {
+  const Token *name = address.begin + token_is(address.begin, "&");
+  const Variable *pointer = code_variable(code, name);
+  if (!pointer || pointer->parameter < 0) return NULL;
+  if (address.end == address.begin + 1) return name;
+  bool is_fixed = span_match(address, "& #name -> #field", NULL) ||
+                  (span_match(address, "& #name [ $entry ]", NULL) && address.end == name + 4 &&
+                   name[2].kind == TOKEN_NUMBER) ||
+                  (span_match(address, "#name + $entry", NULL) && address.end == name + 3 &&
+                   name[2].kind == TOKEN_NUMBER);
+  return is_fixed && pointer->is_pointer ? name : NULL;
+}
+
 // Takes over an atomic whose result is unused. It may be in a helper, which `call` then calls, and
 // which gets the register by reference.
 static void redirect(Plan *plan, Span statement, const Token *call) {
@@ -177,8 +193,11 @@ static void redirect(Plan *plan, Span statement, const Token *call) {
   if (alias && variable_is_local(alias) && alias->statement.end == statement.begin &&
       span_count_name(alias->scope, alias->name) == 2)
     address = alias->initializer;
-  const Variable *passed = call ? code_variable(code, address.end - 1) : NULL;
-  if (passed && passed->parameter >= 0 && address.end == address.begin + 1)
+  const Span written = address;
+  const Token *parameter = call ? fixed_parameter(code, address) : NULL;
+  const Variable *passed =
+      call ? code_variable(code, parameter ? parameter : address.end - 1) : NULL;
+  if (parameter)
     address = call_argument(call, passed->parameter);
   else if (call &&
            !(span_match(address, "& #name", NULL) && passed && span_is_empty(passed->scope)))
@@ -194,6 +213,14 @@ static void redirect(Plan *plan, Span statement, const Token *call) {
   }
   const Token *name = span_is_empty(address) ? NULL : read_address(code, address, &update);
   if (!name) return;
+  if (parameter && written.end > written.begin + 1) {
+    Update inner = {0};
+    if (!read_address(code, written, &inner) || update.type != variable_type_text(passed)) return;
+    update.type = inner.type;
+    update.type_words = inner.type_words;
+    update.address = text_format("%s(%s)%s", parameter > written.begin ? "&" : "", update.address,
+                                 text_of((Span){parameter + 1, written.end}));
+  }
   if (!is_one_address(plan->kernel, address, &update)) {
     if (!call && redirect_to_table(plan, statement, address, value, update))
       g_ptr_array_add(plan->mentions, (void *)name);
@@ -204,10 +231,25 @@ static void redirect(Plan *plan, Span statement, const Token *call) {
   if (!amount) amount = text_format("(%s)%s", added->type, operand_of(value));
   g_ptr_array_add(plan->mentions, (void *)name);
   change_replace(plan->change, statement, "%s", combined(added, added->local, amount));
-  if (!call) return;
-  change_add_parameter(plan->change, code_function_at(code, statement.begin),
-                       text_format("%s &%s", added->type, added->local));
-  change_replace(plan->change, span_of(call_parentheses(call)), "(%s, ", added->local);
+  if (parameter) {
+    g_ptr_array_add(plan->mentions, (void *)parameter);
+    g_ptr_array_add(plan->passed, (void *)passed);
+  }
+  if (call && !g_ptr_array_find(plan->borrowed, added, NULL))
+    g_ptr_array_add(plan->borrowed, (void *)added);
+}
+
+static void lend_registers(Plan *plan, const Function *helper, const Token *call) {
+  const char *parameters = "", *arguments = "";
+  EACH(const Update, update, plan->borrowed) {
+    parameters =
+        text_format("%s%s%s &%s", parameters, *parameters ? ", " : "", update->type, update->local);
+    arguments = text_format("%s%s, ", arguments, update->local);
+  }
+  if (plan->borrowed->len == 0) return;
+  change_add_parameter(plan->change, helper, parameters);
+  change_replace(plan->change, span_of(call_parentheses(call)), "(%s", arguments);
+  g_ptr_array_set_size(plan->borrowed, 0);
 }
 
 static void redirect_all(Plan *plan, Span body, const Token *call) {
@@ -218,8 +260,10 @@ static void redirect_all(Plan *plan, Span body, const Token *call) {
       continue;
     }
     EACH(const Function, helper, code_functions_named(code, token))
-    if (!call && code_only_call(code, helper) == token)
+    if (!call && code_only_call(code, helper) == token) {
       redirect_all(plan, function_body(helper), token);
+      lend_registers(plan, helper, token);
+    }
   }
 }
 
@@ -227,10 +271,11 @@ static void redirect_all(Plan *plan, Span body, const Token *call) {
 static bool is_other_use(const Token *token, const void *data) {
   const Plan *plan = data;
   const Variable *variable = code_variable(plan->change->code, token);
-  for (unsigned i = 0; i < plan->count; i++)
-    if (variable == plan->updates[i].pointer && token != variable->token &&
-        !g_ptr_array_find(plan->mentions, token, NULL))
-      return true;
+  bool is_target = g_ptr_array_find(plan->passed, variable, NULL);
+  for (unsigned i = 0; i < plan->count; i++) is_target |= variable == plan->updates[i].pointer;
+  if (variable && is_target && token != variable->token &&
+      !g_ptr_array_find(plan->mentions, token, NULL))
+    return true;
   return token_starts_with(token, "__threadfence");
 }
 
@@ -294,8 +339,11 @@ bool fix_combine_atomics(const Analysis *analysis, const Fault *fault, Change *c
   if (shape_threads(&kernel->shape) % 32 || fault->site->space != IN_GLOBAL ||
       !change_needs_block(change, analysis, kernel))
     return false;
-  g_autoptr(GPtrArray) mentions = g_ptr_array_new();
-  Plan plan = {change, kernel, .mentions = mentions, .before = "", .after = ""};
+  g_autoptr(GPtrArray) mentions = g_ptr_array_new(), passed = g_ptr_array_new(),
+                       borrowed = g_ptr_array_new();
+  Plan plan = {
+      change,       kernel,     .mentions = mentions, .passed = passed, .borrowed = borrowed,
+      .before = "", .after = ""};
   redirect_all(&plan, body, NULL);
   bool returns = span_find(body, "return");
   if (plan.count == 0 || code_search(analysis->code, body, is_other_use, &plan) ||

@@ -2,6 +2,21 @@
 //
 //   kernel<<<n / 32, 32>>>(...);
 #include "review/fixes/fixes.h"
+#include "review/host/elementwise.h"
+
+// A grid-stride loop with a fixed number of small blocks lacks threads. Larger blocks give it more.
+static bool spread_loop(const Kernel *kernel, Demand *demand) {
+  Elementwise form;
+  return shape_threads(&kernel->shape) < GOOD_BLOCK_THREADS / 2 && kernel->definition &&
+         demand_time(&kernel->demand) >= LONG_KERNEL_CYCLES &&
+         elementwise_read(kernel->code, kernel->definition, &form) && form.is_grid_stride &&
+         demand_fill_units(demand);
+}
+
+static bool fix_add_threads(const Analysis *analysis, const Fault *fault, Change *change) {
+  Demand demand = kernel_demand_with_block(fault->kernel, GOOD_BLOCK_THREADS);
+  return spread_loop(fault->kernel, &demand) && fix_enlarge_grid(analysis, fault, change);
+}
 
 static void check(Analysis *analysis, const Kernel *kernel) {
   unsigned threads = shape_threads(&kernel->shape), lanes = kernel->arch->lanes;
@@ -11,6 +26,8 @@ static void check(Analysis *analysis, const Kernel *kernel) {
     return;
   Demand fixed =
       kernel_demand_with_block(kernel, is_small ? GOOD_BLOCK_THREADS : threads / 32 * 32);
+  // With fewer blocks than units, grid-size reports the lack of threads.
+  if (kernel->demand.blocks >= cost_units(kernel->arch)) spread_loop(kernel, &fixed);
   Fault fault = fault_in_kernel(&rule_block_size, kernel, NULL, &fixed);
   // A kernel whose threads work together chose its size for that.
   if (kernel_uses_space(kernel, IN_SHARED) || kernel_requests(kernel, SITE_SHUFFLE) > 0)
@@ -30,4 +47,4 @@ static void check(Analysis *analysis, const Kernel *kernel) {
 
 const Rule rule_block_size = {
     "block-size", "Launch 128 to 512 threads a block, in a multiple of the warp size.",
-    .check_kernel = check, .fixes = {fix_enlarge_blocks, fix_regroup_blocks}};
+    .check_kernel = check, .fixes = {fix_add_threads, fix_enlarge_blocks, fix_regroup_blocks}};

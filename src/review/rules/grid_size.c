@@ -8,12 +8,10 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   double blocks = kernel->demand.blocks;
   if (kernel->shape.grid_is_assumed || blocks >= units) return;
   Demand fixed = kernel->demand;
-  double factor = blocks / (units * fixed.resident_blocks);
-  demand_merge_blocks(&fixed, factor);
-  fixed.cycles[RESOURCE_LATENCY] *= factor;
+  demand_fill_units(&fixed);
   Fault fault = fault_in_kernel(&rule_grid_size, kernel, NULL, &fixed);
   // A short kernel, such as the last step of a reduction, has nothing to spread.
-  if (demand_time(&kernel->demand) < 8 * LAUNCH_CYCLES) return;
+  if (demand_time(&kernel->demand) < LONG_KERNEL_CYCLES) return;
   if (blocks * 2 > units) fault = fault_at_most(fault, IMPACT_LOW);
   fault.place = kernel_launch_place(kernel);
   analysis_add(analysis, fault,

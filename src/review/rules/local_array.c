@@ -11,6 +11,27 @@ static double picked_sectors(const Site *site) {
   return site->is_scattered || site->is_guessed ? local_sectors(site) : 0;
 }
 
+static bool has_varying_subscript(const Code *code, Place place, const Variable *array) {
+  Span line = code_line(code, place);
+  EACH_TOKEN(token, line) {
+    if (code_variable(code, token) != array) continue;
+    for (const Token *open = token + 1; token_is(open, "["); open = token_skip(open)) {
+      Value index = value_of(code, token_inside(open));
+      if (!value_is(index, index.parts[0])) return true;
+    }
+  }
+  return false;
+}
+
+// A constant subscript, as in best[K - 1], may be the busiest access, but it is not the cause.
+static const Site *varying_site(const Kernel *kernel, const Site *site, const Variable *array) {
+  if (has_varying_subscript(kernel->code, site->place, array)) return site;
+  EACH_SITE(other, kernel)
+  if (picked_sectors(other) > 0 && has_varying_subscript(kernel->code, other->place, array))
+    return other;
+  return site;
+}
+
 static void check(Analysis *analysis, const Kernel *kernel) {
   g_autofree char *others = NULL;
   const Site *worst = kernel_leading_site(kernel, local_sectors, &others);
@@ -24,6 +45,9 @@ static void check(Analysis *analysis, const Kernel *kernel) {
   // printf and the slow paths of sin and cos have arrays too, which are not the user's.
   const Variable *array = worst ? code_local_array_at(analysis->code, worst->place) : NULL;
   if (!array) return;
+  const Site *cause = varying_site(kernel, worst, array);
+  if (cause != worst) *others = '\0';
+  worst = cause;
   Demand fixed = kernel->demand;
   double requests = 0;
   EACH_SITE(site, kernel) {
