@@ -69,8 +69,8 @@ static inline hipError_t wp_cudaMalloc3DArray(hipArray_t *array, const hipChanne
                          extent.depth ? (int)extent.depth : 1};
   WaveportArray *made = (WaveportArray *)malloc(sizeof *made);
   if (!made) return hipErrorOutOfMemory;
-  const hipError_t status =
-      hipMalloc((void **)&image.data, image.pitch * image.height * image.depth);
+  const hipError_t status = hipExtMallocWithFlags(
+      (void **)&image.data, image.pitch * image.height * image.depth, hipDeviceMallocDefault);
   if (status != hipSuccess) {
     free(made);
     return status;

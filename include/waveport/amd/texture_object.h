@@ -122,7 +122,7 @@ static inline hipError_t wp_cudaCreateTextureObject(wp_cudaTextureObject_t *hand
   if (!waveport_settle_sampler(&texture)) return hipErrorInvalidValue;
 
   void *record = NULL;
-  hipError_t status = hipMalloc(&record, sizeof texture);
+  hipError_t status = hipExtMallocWithFlags(&record, sizeof texture, hipDeviceMallocDefault);
   if (status != hipSuccess) return status;
   status = hipMemcpy(record, &texture, sizeof texture, hipMemcpyHostToDevice);
   if (status == hipSuccess)

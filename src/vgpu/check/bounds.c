@@ -62,7 +62,7 @@ bool check_note_freed(Allocation *allocation) {
   uint64_t first_page = round_up(start, PAGE), last_page = end / PAGE * PAGE;
   if (first_page < last_page) madvise((void *)first_page, last_page - first_page, MADV_DONTNEED);
   LOCK_SCOPE(&lock);
-  frees_memory |= allocation->kind == ALLOCATION_DEVICE;
+  frees_memory |= allocation->is_plain;
   struct Freed *slot = &freed[free_count++ % QUARANTINE];
   if (slot->region) arena_give_back(slot->region);
   *slot = (struct Freed){start, end, allocation->region};
@@ -216,7 +216,7 @@ static void count_leak(Allocation *allocation, void *context) {
   leaks->bytes += allocation->size;
 }
 
-// A program that frees no device memory at all leaves that to its exit, which is no mistake.
+// A program that frees nothing it got from hipMalloc leaves that to its exit, which is no mistake.
 __attribute__((destructor)) static void report_leaks(void) {
   Leaks leaks = {0};
   if (checks_memory()) allocation_each(count_leak, &leaks);

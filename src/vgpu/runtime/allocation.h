@@ -29,6 +29,7 @@ typedef struct {
   int device;
   unsigned flags;            // as the program gave them
   unsigned readers, writers; // masks of devices, apart from peer access
+  bool is_plain;             // from hipMalloc itself
   uint64_t id;
   Region *region; // NULL if the memory is not the arena's
   Pool *pool;

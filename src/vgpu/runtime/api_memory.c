@@ -21,7 +21,9 @@ static HipError allocate(void **address, AllocationKind kind, size_t size, unsig
 }
 
 HipError hipMalloc(void **address, size_t size) {
-  return allocate(address, ALLOCATION_DEVICE, size, 0);
+  HipError status = allocate(address, ALLOCATION_DEVICE, size, 0);
+  if (!status && size) allocation_at(*address)->is_plain = true;
+  return status;
 }
 
 HipError hipExtMallocWithFlags(void **address, size_t size, unsigned flags) {
