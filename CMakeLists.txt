@@ -14,7 +14,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-Wall -Wextra)
+add_compile_options(-fno-semantic-interposition -Wall -Wextra)
 if(WAVEPORT_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -112,6 +112,7 @@ static void survey_file(unsigned index, void *context) {
   TreeFile *file = ((Round *)context)->files->pdata[index];
   g_autoptr(Source) source = source_read(file->shown, NULL); // Porting reports the failure.
   if (!source) return;
+  tree_keep(tree, file, source);
   g_autofree uint8_t *reach = branches_reach(source);
   survey_includes(tree, file, source, reach);
   for (const Token *token = source->tokens.begin; token < source->tokens.end; token++) {

@@ -12,6 +12,7 @@ static void file_free(void *data) {
   g_array_unref(file->constructs);
   g_array_unref(file->routines);
   g_free(file->ported);
+  g_clear_pointer(&file->kept, source_free);
   g_free(file);
 }
 
@@ -177,3 +178,15 @@ static void add_to_set(Tree *tree, GTree *set, const char *member) {
 
 void tree_need_header(Tree *tree, const char *header) { add_to_set(tree, tree->headers, header); }
 void tree_need_shim(Tree *tree, const char *header) { add_to_set(tree, tree->shims, header); }
+
+void tree_keep(Tree *tree, TreeFile *file, Source *source) {
+  enum { LARGE_FILE = 128 << 10, BUDGET = 48 << 20 };
+  size_t bytes = source->size + (source->tokens.end - source->tokens.begin) * sizeof(Token);
+  if (source->size >= LARGE_FILE &&
+      g_atomic_pointer_add(&tree->kept_bytes, bytes) + bytes <= BUDGET)
+    file->kept = source_share(source);
+}
+
+Source *tree_read(const TreeFile *file, GError **error) {
+  return file->kept ? source_share(file->kept) : source_read(file->shown, error);
+}

@@ -42,6 +42,7 @@ struct TreeFile {
   GPtrArray *hiding;               // Those of `declared` that are no overloads, and are global.
   Report *report;
   GArray *constructs, *routines;
+  Source *kept;   // From the survey, if the file is large. See tree_read.
   unsigned signs; // The progress pass's, for this file and all that it includes. Set atomically.
   char *ported;   // Its new text, or NULL when that is the old.
 };
@@ -62,6 +63,7 @@ typedef struct {
   GHashTable *spellings;  // A target's Token to the one NameRow that is renamed to it.
   GHashTable *signatures; // Of functions for the device, to where they are declared: see spaces.c.
   unsigned *uses;         // USE_ flags by NameRow.index, set atomically.
+  size_t kept_bytes;      // Changed atomically.
   GMutex lock;            // Guards the rest, and the files' include arrays during the survey.
   GTree *headers;         // Support headers that names.h includes.
   GTree *shims;           // CUDA headers and static headers that sources include from the port.
@@ -112,3 +114,8 @@ bool output_write(const Tree *tree, GTree *support, Report *report, GError **err
 char *output_patch(const Tree *tree, GTree *support, GError **error);
 
 void summary_write(const Tree *tree, Report *report);
+
+// Large files are slow to lex, so the survey keeps a few for tree_read.
+void tree_keep(Tree *tree, TreeFile *file, Source *source);
+// The file's tokens. The caller frees them.
+Source *tree_read(const TreeFile *file, GError **error);

@@ -104,7 +104,7 @@ static const GPtrArray *read_closure(PortUnit *unit, GPtrArray **sources, bool u
   *sources = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
   g_autoptr(GPtrArray) files = tree_closure(unit->state->file, upwards);
   for (unsigned i = 0; i < files->len; i++) {
-    Source *source = source_read(((TreeFile *)files->pdata[i])->shown, NULL);
+    Source *source = tree_read(files->pdata[i], NULL);
     if (source) g_ptr_array_add(*sources, source);
   }
   return *sources;
@@ -162,7 +162,7 @@ static void leave_for_run_time(PortUnit *unit) {
 
 void unit_port(Tree *tree, TreeFile *file) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(Source) source = source_read(file->shown, &error);
+  g_autoptr(Source) source = tree_read(file, &error);
   if (!source) {
     report_add(file->report, SEVERITY_ERROR, "unreadable", (Place){file->shown, 0, 0},
                "not ported: %s", error->message);

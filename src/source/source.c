@@ -30,7 +30,7 @@ static void index_directives(Source *source) {
 
 // Takes ownership of `text`.
 static Source *parse(const char *path, char *text, size_t size, GError **error) {
-  g_autoptr(Source) source = g_new(Source, 1);
+  g_autoptr(Source) source = g_atomic_rc_box_new(Source);
   const char *line_end = strchr(text, '\n');
   *source = (Source){.path = g_strdup(path),
                      .text = text,
@@ -71,15 +71,18 @@ Source *source_from_text(const char *path, const char *text, size_t size, GError
   return parse(path, g_string_free(g_string_new_len(text, size), false), size, error);
 }
 
-void source_free(Source *source) {
+static void source_clear(void *data) {
+  Source *source = data;
   if (source->tokens.begin) g_free((Token *)source->tokens.begin - TOKEN_PADDING);
   g_array_unref(source->branches);
   g_array_unref(source->macros);
   g_array_unref(source->includes);
   g_free(source->text);
   g_free(source->path);
-  g_free(source);
 }
+
+Source *source_share(Source *source) { return g_atomic_rc_box_acquire(source); }
+void source_free(Source *source) { g_atomic_rc_box_release_full(source, source_clear); }
 
 SourceKind source_kind(const char *path) {
   static const char *const extensions[] = {

@@ -40,6 +40,8 @@ typedef struct {
 Source *source_read(const char *path, GError **error);
 Source *source_from_text(const char *path, const char *text, size_t size, GError **error);
 bool source_check(const char *path, GError **error); // Whether source_read would succeed.
+// Gives the source one more owner, who frees it too.
+Source *source_share(Source *source);
 void source_free(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 

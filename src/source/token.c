@@ -11,8 +11,8 @@ static const Token nowhere[] = {END_MARKER, END_MARKER, END_MARKER, END_MARKER, 
 
 bool token_search_words(const Token *token, const char *words) {
   char first = *token->text;
-  for (const char *word = words; *word; word++) {
-    if (*word != first || (word > words && word[-1] != ' ')) continue;
+  for (const char *word = words; first && (word = strchr(word, first)); word++) {
+    if (word > words && word[-1] != ' ') continue;
     uint32_t same = 1;
     while (same < token->length && word[same] == token->text[same]) same++;
     if (same == token->length && (word[same] == ' ' || !word[same])) return true;

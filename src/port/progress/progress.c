@@ -27,8 +27,7 @@ static void read_with_headers(TreeFile *file, GHashTable *seen, GPtrArray *sourc
   g_ptr_array_add(files, file);
   for (unsigned i = 0; i < files->len; i++) {
     const TreeFile *other = files->pdata[i];
-    Source *source =
-        g_hash_table_add(seen, files->pdata[i]) ? source_read(other->shown, NULL) : NULL;
+    Source *source = g_hash_table_add(seen, files->pdata[i]) ? tree_read(other, NULL) : NULL;
     if (source) g_ptr_array_add(sources, source);
   }
 }

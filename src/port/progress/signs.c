@@ -175,13 +175,16 @@ bool signs_of_much_shared_memory(const Source *source) {
 
 // Most files hold no device code, which shows without reading them as tokens.
 static void read_if_relevant(const TreeFile *file, GPtrArray *sources) {
-  g_autofree char *text = NULL;
   size_t size;
-  if (!(text = file_read(file->shown, FILE_TEXT_LIMIT, &size, NULL))) return;
+  g_autofree char *read = file->kept ? NULL : file_read(file->shown, FILE_TEXT_LIMIT, &size, NULL);
+  const char *text = file->kept ? file->kept->text : read;
+  if (!text) return;
   bool relevant = false;
   for (unsigned i = 0; i < G_N_ELEMENTS(device_words) && !relevant; i++)
     relevant = strstr(text, device_words[i]);
-  Source *source = relevant ? source_from_text(file->shown, text, size, NULL) : NULL;
+  if (!relevant) return;
+  Source *source =
+      read ? source_from_text(file->shown, text, size, NULL) : source_share(file->kept);
   if (source) g_ptr_array_add(sources, source);
 }
 
