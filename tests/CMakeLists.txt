@@ -23,9 +23,9 @@ foreach(source IN LISTS scripts)
   register_test("${source}" python3 -m unittest -v "tests/${source}")
 endforeach()
 
-# The longest start first, so that no core idles at the end.
-set_tests_properties(port/cases PROPERTIES COST 2)
-set_tests_properties(examples/examples PROPERTIES COST 1)
+# Rough seconds. The longest start first, so that no core idles at the end.
+set_tests_properties(port/cases PROPERTIES COST 280)
+set_tests_properties(examples/examples PROPERTIES COST 60)
 
 file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(area IN LISTS areas)
