@@ -10,6 +10,9 @@ static Span left_operand(const Token *shift) {
   const Token *first = token_is(shift - 1, ")") ? token_match(shift - 1) : shift - 1;
   if (!first || (first == shift - 1 && first->kind != TOKEN_NUMBER && first->kind != TOKEN_NAME))
     return (Span){shift, shift};
+  while (token_is(first - 1, "::") && first[-2].kind == TOKEN_NAME &&
+         !token_is(first - 2, "return"))
+    first -= 2;
   if (token_in(first - 1, "~ -")) first--;
   bool whole = token_in(first - 1, "( [ { , ; ? : = &= |= ^= += & | ^ == != && || return");
   return (Span){whole ? first : shift, shift};
@@ -24,14 +27,17 @@ static Span right_operand(const Token *shift) {
 }
 
 static bool is_constant(PortUnit *unit, Span span, int64_t number) {
+  // Constants are known by their last name.
+  while (span.end - span.begin > 2 && token_is(span.begin + 1, "::")) span.begin += 2;
   Constant value = port_evaluate(unit, span);
   return value.known && value.number == number;
 }
 
-// Reading the project's constants is slow, and a mask's name is in capitals.
+// Reading the project's constants is slow, and a mask's name has a capital or says so.
 static bool may_be_constant(Span span) {
   const Token *last = span.end - 1;
-  return last->kind != TOKEN_NAME || g_ascii_isupper(last->text[last->length - 1]) ||
+  return last->kind != TOKEN_NAME ||
+         g_ascii_isupper(last->text[last->text[0] == 'k' && last->length > 1]) ||
          memmem(last->text, last->length, "ask", 3);
 }
 

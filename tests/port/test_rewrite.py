@@ -67,6 +67,13 @@ class Rewrite(FolderTest):
         ]:
             self.assertIn(f"#define {line}\n", names)
 
+    def test_a_qualified_mask_shifts_out(self):
+        ported = self.port(
+            "struct Warp { static constexpr unsigned All = 0xffffffffu, One = 1; };\n"
+            "__device__ unsigned f(int n) { return (Warp::All << n) ^ (Warp::One << n); }\n"
+        )
+        self.assertIn("(WAVEPORT_SHIFTS_OUT(Warp::All) << n) ^ (Warp::One << n)", ported)
+
     def test_pasted_names_are_followed_into_other_files(self):
         self.write("in/rt.h", "#define RT(call) cuda##call\n")
         self.port('#include "rt.h"\nint main() { return RT(DeviceSynchronize)(); }\n')
