@@ -108,6 +108,18 @@ static char *shim(const Tree *tree, const HeaderRow *row, const char *name) {
   return g_string_free(out, false);
 }
 
+// One file may reach two copies of a header for AMD: in two ported libraries, or precompiled and in
+// its port. Only an include guard knows them for the same.
+static char *static_header(const char *name, const char *text) {
+  GString *guarded = g_string_new(text);
+  g_autofree char *guard = g_strcanon(g_ascii_strup(name, -1), G_CSET_A_2_Z G_CSET_DIGITS, '_');
+  g_autofree char *opening =
+      g_strdup_printf("\n#ifndef WAVEPORT_%s\n#define WAVEPORT_%s\n", guard, guard);
+  if (g_str_has_prefix(name, "amd/") && g_string_replace(guarded, "\n#pragma once\n", opening, 1))
+    g_string_append(guarded, "#endif\n");
+  return g_string_free(guarded, false);
+}
+
 // Adds a file, taking its text, and the static headers that it includes.
 static void add_with_includes(GTree *files, const char *name, char *text) {
   g_tree_insert(files, g_strdup(name), text);
@@ -119,7 +131,7 @@ static void add_with_includes(GTree *files, const char *name, char *text) {
     g_autofree char *path = g_canonicalize_filename(joined, NULL);
     g_autofree char *embedded = g_strconcat("include/waveport", path, NULL);
     if (*header->text == '"' && !g_tree_lookup(files, path + 1) && embedded_file(embedded))
-      add_with_includes(files, path + 1, g_strdup(embedded_file(embedded)));
+      add_with_includes(files, path + 1, static_header(path + 1, embedded_file(embedded)));
   }
 }
 
@@ -142,7 +154,7 @@ GTree *support_files(Tree *tree) {
     const char *name = g_tree_node_key(node);
     g_autofree char *embedded = g_strconcat("include/waveport/", name, NULL);
     if (embedded_file(embedded))
-      add_with_includes(files, name, g_strdup(embedded_file(embedded)));
+      add_with_includes(files, name, static_header(name, embedded_file(embedded)));
     else if (table_header(name) && !strstr(name, ".."))
       add_with_includes(files, name, shim(tree, table_header(name), name));
   }
