@@ -10,6 +10,12 @@ void waveport_stand_in_announce(const char *text);
 // Tells the user that a stand-in does not implement `what`.
 void waveport_stand_in_refuse(const char *what);
 
+// Warns that `call` returns an error because of its arguments, since few programs look.
+void waveport_stand_in_reject(const char *call, const char *reason);
+
+// Ends the program with an error under `rule`.
+_Noreturn void waveport_stand_in_fail(const char *rule, const char *call, const char *reason);
+
 // Waits for `stream`, after which `call` may work on device memory at once. Returns false if the
 // stream is not valid or is being captured.
 bool waveport_stand_in_begin(const char *call, void *stream);

@@ -231,7 +231,7 @@ static NcclResult request(const char *call, Operation operation, const void *fro
                           size_t count, unsigned type, unsigned reduction, int other,
                           const Communicator *communicator, void *stream) {
   if (!communicator || other < 0 || other >= communicator->ranks) return NCCL_INVALID_ARGUMENT;
-  if (type >= NUMBER_OTHER || reduction > AVERAGE) {
+  if (type > NUMBER_BF16 || reduction > AVERAGE) {
     waveport_stand_in_refuse(
         "collectives on 8-bit floats or with a reduction of the program's own");
     return NCCL_INVALID_ARGUMENT;

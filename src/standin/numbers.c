@@ -9,8 +9,31 @@ typedef union {
   float value;
 } Float;
 
+static const struct {
+  int now, before;
+  NumberType type;
+} types[] = {{0, 151, NUMBER_F32}, {1, 152, NUMBER_F64},  {2, 150, NUMBER_F16},
+             {3, 160, NUMBER_I8},  {4, 154, NUMBER_C32},  {5, 155, NUMBER_C64},
+             {6, 153, NUMBER_C16}, {10, 162, NUMBER_I32}, {14, 168, NUMBER_BF16}};
+
+NumberType number_type(int hip_type) {
+  for (size_t i = 0; i < sizeof types / sizeof *types; i++)
+    if (hip_type == types[i].now || hip_type == types[i].before) return types[i].type;
+  return NUMBER_OTHER;
+}
+
+int number_hip_type(NumberType type) {
+  for (size_t i = 0; i < sizeof types / sizeof *types; i++)
+    if (type == types[i].type) return types[i].now;
+  return -1;
+}
+
+NumberType number_part(NumberType type) {
+  return number_is_complex(type) ? type - NUMBER_C16 + NUMBER_F16 : type;
+}
+
 size_t number_size(NumberType type) {
-  static const unsigned char sizes[] = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 0};
+  static const unsigned char sizes[] = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 4, 8, 16, 0};
   return sizes[type];
 }
 

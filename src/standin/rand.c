@@ -1,37 +1,53 @@
 // The stand-in for hipRAND's host API. Every pseudo-random generator is the same counter-based one
 // (SplitMix64), so seeds and offsets repeat as they should and the distributions are right, but the
-// numbers are not rocRAND's. Nor are rocRAND's the same as cuRAND's.
-#include "base/vgpu_stand_in.h"
+// numbers are not rocRAND's. Nor are rocRAND's the same as cuRAND's. The quasi-random generators
+// give a Sobol sequence, which a scrambled one shifts by a constant for each dimension.
 #include "standin/numbers.h"
+#include "standin/sobol.h"
+#include "standin/stand_in.h"
 
 #include <math.h>
-#include <stdint.h>
-#include <stdlib.h>
+#include <pthread.h>
 
 typedef enum {
   RAND_SUCCESS = 0,
   RAND_NOT_INITIALIZED = 101,
-  RAND_ALLOCATION_FAILED = 102,
   RAND_TYPE_ERROR = 103,
+  RAND_OUT_OF_RANGE = 104,
+  RAND_LENGTH_NOT_MULTIPLE = 105,
   RAND_LAUNCH_FAILURE = 201,
-  RAND_NOT_IMPLEMENTED = 1000,
 } RandStatus;
 
-enum { FIRST_PSEUDO = 400, LAST_PSEUDO = 405, FIRST_QUASI = 500, LAST_QUASI = 504 };
+enum { FIRST_PSEUDO = 400, LAST_PSEUDO = 405 };
+enum { FIRST_QUASI = 500, SCRAMBLED_SOBOL_32 = 502, SOBOL_64, SCRAMBLED_SOBOL_64 };
 
 typedef struct {
+  int kind;
   uint64_t seed, position;
+  unsigned dimensions;
   void *stream;
   bool on_host;
 } Generator;
 
-typedef enum { BITS, UNIFORM, NORMAL, LOG_NORMAL } Distribution;
+typedef enum { BITS, UNIFORM, NORMAL, LOG_NORMAL, POISSON } Distribution;
 
-static uint64_t mix(uint64_t value) {
-  value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-  value = (value ^ value >> 27) * 0x94d049bb133111eb;
-  return value ^ value >> 31;
+typedef struct {
+  const char *call;
+  void *out;
+  size_t count;
+  Distribution distribution;
+  NumberType type;
+  double mean, deviation;
+  Generator generator;
+} Job;
+
+static void announce(void) {
+  waveport_stand_in_announce("hipRAND's host calls drew from a stand-in, whose numbers are neither "
+                             "rocRAND's nor cuRAND's");
 }
+
+static bool is_quasi(const Generator *generator) { return generator->kind >= FIRST_QUASI; }
+static uint64_t scramble_constant(unsigned dimension) { return mix(dimension + 1); }
 
 // In (0, 1], in steps that the type can hold, so that rounding never gives 0.
 static double unit(uint64_t bits, NumberType type) {
@@ -39,40 +55,80 @@ static double unit(uint64_t bits, NumberType type) {
   return ldexp((bits >> (64 - digits)) + 1, -digits);
 }
 
-static long double draw(uint64_t bits, Distribution distribution, NumberType type, double mean,
-                        double deviation) {
-  if (distribution == BITS) return bits;
-  if (distribution == UNIFORM) return unit(bits, type);
-  double radius = sqrt(-2 * log(unit(bits, NUMBER_F64)));
-  double normal = mean + deviation * radius * cos(2 * M_PI * unit(mix(bits), NUMBER_F64));
-  return distribution == NORMAL ? normal : exp(normal);
+// A quasi-random number must come from one point, so this inverts the distribution, by Newton's
+// method on the logarithm of its tail.
+static double normal_quantile(uint64_t bits) {
+  bool is_high = bits >> 63;
+  double tail = ldexp(((is_high ? ~bits : bits) >> 32) + 0.5, -32), x = sqrt(-2 * log(2 * tail));
+  for (int i = 0; i < 5; i++) {
+    double beyond = erfc(x * M_SQRT1_2) / 2;
+    x += log(beyond / tail) * beyond * sqrt(2 * M_PI) * exp(x * x / 2);
+  }
+  return is_high ? x : -x;
 }
 
-static RandStatus generate(const char *call, Generator *generator, void *out, size_t count,
-                           Distribution distribution, NumberType type, double mean,
-                           double deviation) {
+// Adds up the probabilities from eight deviations below the mean.
+static double poisson_quantile(double share, double mean) {
+  double count = fmax(0, floor(mean - 8 * sqrt(mean)));
+  double chance = exp(count * log(mean) - mean - lgamma(count + 1));
+  while (share > chance && (count < mean || chance > 0x1p-60))
+    share -= chance, chance *= mean / ++count;
+  return count;
+}
+
+static long double draw(const Job *job, uint64_t bits) {
+  if (job->distribution == BITS) return bits >> (64 - 8 * number_size(job->type));
+  if (job->distribution == UNIFORM) return unit(bits, job->type);
+  if (job->distribution == POISSON) return poisson_quantile(unit(bits, NUMBER_F64), job->mean);
+  double normal = is_quasi(&job->generator) ? normal_quantile(bits)
+                                            : sqrt(-2 * log(unit(bits, NUMBER_F64))) *
+                                                  cos(2 * M_PI * unit(mix(bits), NUMBER_F64));
+  normal = job->mean + job->deviation * normal;
+  return job->distribution == NORMAL ? normal : exp(normal);
+}
+
+// Quasi-random numbers come one dimension after another.
+static void fill(void *data) {
+  const Job *job = data;
+  const Generator *g = &job->generator;
+  if (!g->on_host)
+    waveport_stand_in_touch(job->call, job->out, job->count * number_size(job->type), true);
+  const SobolVectors *vectors = is_quasi(g) ? sobol_vectors(g->dimensions) : NULL;
+  bool scrambles = g->kind == SCRAMBLED_SOBOL_32 || g->kind == SCRAMBLED_SOBOL_64;
+  size_t points = job->count / g->dimensions;
+  for (unsigned d = 0; d < g->dimensions; d++)
+    for (size_t i = 0; i < points; i++) {
+      uint64_t at = g->position + i;
+      uint64_t bits = vectors ? sobol_point(vectors[d], at) ^ (scrambles ? scramble_constant(d) : 0)
+                              : mix(mix(g->seed) + (at + 1) * 0x9e3779b97f4a7c15);
+      number_store(job->type, job->out, d * points + i, draw(job, bits));
+    }
+}
+
+static RandStatus generate(Generator *generator, Job job) {
   if (!generator) return RAND_NOT_INITIALIZED;
-  waveport_stand_in_announce("hipRAND's host calls drew from a stand-in, whose numbers are neither "
-                             "rocRAND's nor cuRAND's");
-  if (!generator->on_host) {
-    if (!waveport_stand_in_begin(call, generator->stream)) return RAND_LAUNCH_FAILURE;
-    waveport_stand_in_touch(call, out, count * number_size(type), true);
+  if (job.count % generator->dimensions) {
+    waveport_stand_in_reject(job.call, "the count is no multiple of the dimensions");
+    return RAND_LENGTH_NOT_MULTIPLE;
   }
-  for (size_t i = 0; i < count; i++) {
-    uint64_t bits = mix(mix(generator->seed) + ++generator->position * 0x9e3779b97f4a7c15);
-    number_store(type, out, i, draw(bits, distribution, type, mean, deviation));
+  if (job.distribution == POISSON && !(job.mean > 0 && job.mean < UINT32_MAX)) {
+    waveport_stand_in_reject(job.call, "lambda is out of range");
+    return RAND_OUT_OF_RANGE;
   }
-  return RAND_SUCCESS;
+  announce();
+  job.generator = *generator;
+  generator->position += job.count / generator->dimensions;
+  if (generator->on_host) return fill(&job), RAND_SUCCESS;
+  return stand_in_submit(generator->stream, fill, &job, sizeof job) ? RAND_SUCCESS
+                                                                    : RAND_LAUNCH_FAILURE;
 }
 
 static RandStatus create(Generator **generator, int kind, bool on_host) {
-  if (kind >= FIRST_QUASI && kind <= LAST_QUASI) {
-    waveport_stand_in_refuse("quasi-random generators");
-    return RAND_NOT_IMPLEMENTED;
-  }
-  if (!generator || kind < FIRST_PSEUDO || kind > LAST_PSEUDO) return RAND_TYPE_ERROR;
-  if (!(*generator = calloc(1, sizeof **generator))) return RAND_ALLOCATION_FAILED;
-  (*generator)->on_host = on_host;
+  if (!generator || !((kind >= FIRST_PSEUDO && kind <= LAST_PSEUDO) ||
+                      (kind >= FIRST_QUASI && kind <= SCRAMBLED_SOBOL_64)))
+    return RAND_TYPE_ERROR;
+  *generator = stand_in_allocate(1, sizeof **generator);
+  **generator = (Generator){kind, .dimensions = 1, .on_host = on_host};
   return RAND_SUCCESS;
 }
 
@@ -103,6 +159,13 @@ RandStatus hiprandSetGeneratorOffset(Generator *generator, unsigned long long of
   return check(generator);
 }
 
+RandStatus hiprandSetQuasiRandomGeneratorDimensions(Generator *generator, unsigned dimensions) {
+  if (!generator) return RAND_NOT_INITIALIZED;
+  if (!is_quasi(generator)) return RAND_TYPE_ERROR;
+  if (dimensions < 1 || dimensions > SOBOL_DIMENSION_LIMIT) return RAND_OUT_OF_RANGE;
+  return generator->dimensions = dimensions, RAND_SUCCESS;
+}
+
 RandStatus hiprandSetStream(Generator *generator, void *stream) {
   if (generator) generator->stream = stream;
   return check(generator);
@@ -114,13 +177,14 @@ RandStatus hiprandGenerateSeeds(const Generator *generator) { return check(gener
 
 #define PLAIN(Name, distribution, type)                                                            \
   RandStatus hiprandGenerate##Name(Generator *generator, void *out, size_t count) {                \
-    return generate(__func__, generator, out, count, distribution, type, 0, 0);                    \
+    return generate(generator, (Job){__func__, out, count, distribution, type, .mean = 0});        \
   }
 
 #define SHAPED(Name, distribution, type, Real)                                                     \
   RandStatus hiprandGenerate##Name(Generator *generator, void *out, size_t count, Real mean,       \
                                    Real deviation) {                                               \
-    return generate(__func__, generator, out, count, distribution, type, mean, deviation);         \
+    return generate(generator,                                                                     \
+                    (Job){__func__, out, count, distribution, type, mean, deviation, {0}});        \
   }
 
 PLAIN(, BITS, NUMBER_U32)
@@ -133,3 +197,44 @@ SHAPED(Normal, NORMAL, NUMBER_F32, float)
 SHAPED(NormalDouble, NORMAL, NUMBER_F64, double)
 SHAPED(LogNormal, LOG_NORMAL, NUMBER_F32, float)
 SHAPED(LogNormalDouble, LOG_NORMAL, NUMBER_F64, double)
+
+RandStatus hiprandGeneratePoisson(Generator *generator, void *out, size_t count, double mean) {
+  return generate(generator, (Job){__func__, out, count, POISSON, NUMBER_U32, .mean = mean});
+}
+
+// The tables that a program hands to the Sobol generators in its kernels
+
+static struct {
+  uint32_t vectors[SOBOL_DIMENSION_LIMIT][32], narrow_constants[SOBOL_DIMENSION_LIMIT];
+  uint64_t constants[SOBOL_DIMENSION_LIMIT];
+} tables;
+
+static void fill_tables(void) {
+  const SobolVectors *vectors = sobol_vectors(SOBOL_DIMENSION_LIMIT);
+  for (unsigned d = 0; d < SOBOL_DIMENSION_LIMIT; d++) {
+    for (int i = 0; i < 32; i++) tables.vectors[d][i] = vectors[d][i] >> 32;
+    tables.constants[d] = scramble_constant(d);
+    tables.narrow_constants[d] = tables.constants[d] >> 32;
+  }
+}
+
+static RandStatus give(const void **answer, const void *table) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (!answer) return RAND_OUT_OF_RANGE;
+  announce();
+  pthread_once(&once, fill_tables);
+  return *answer = table, RAND_SUCCESS;
+}
+
+RandStatus hiprandGetDirectionVectors32(const void **answer) {
+  return give(answer, tables.vectors);
+}
+RandStatus hiprandGetDirectionVectors64(const void **answer) {
+  return give(answer, sobol_vectors(1));
+}
+RandStatus hiprandGetScrambleConstants32(const void **answer) {
+  return give(answer, tables.narrow_constants);
+}
+RandStatus hiprandGetScrambleConstants64(const void **answer) {
+  return give(answer, tables.constants);
+}

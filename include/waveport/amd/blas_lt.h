@@ -29,6 +29,9 @@
 #define CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES WAVEPORT_IGNORED_PREFERENCE
 #define CUBLASLT_MATMUL_PREF_MAX_WAVES_COUNT WAVEPORT_IGNORED_PREFERENCE
 
+inline size_t wp_hipblasLtGetVersion() { return CUBLAS_VERSION; }
+inline size_t cublasLtGetCudartVersion() { return cublasGetCudartVersion(); }
+
 namespace waveport {
 using ScaleTypes = SideTable<hipblasLtMatmulDesc_t, hipDataType>;
 }

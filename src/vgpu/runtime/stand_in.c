@@ -13,6 +13,16 @@ void waveport_stand_in_refuse(const char *what) {
   notice(NOTICE_ERROR, "not-implemented", NULL, "the stand-in libraries do not implement %s", what);
 }
 
+void waveport_stand_in_reject(const char *call, const char *reason) {
+  notice(NOTICE_WARNING, "library-argument", NULL, "%s does nothing and returns an error: %s", call,
+         reason);
+}
+
+void waveport_stand_in_fail(const char *rule, const char *call, const char *reason) {
+  notice(NOTICE_ERROR, rule, NULL, "%s %s", call, reason);
+  notice_end_program();
+}
+
 bool waveport_stand_in_begin(const char *call, void *handle) {
   Stream *stream;
   if (stream_find(handle, &stream)) return false;
