@@ -5,7 +5,8 @@ pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 # Complex products need not rescue infinities, for which C calls a slow function.
 add_compile_options(-fcx-fortran-rules)
 
-add_library(stand_in_common STATIC factor.c fortran.c matrix.c numbers.c routine.c stand_in.c)
+add_library(stand_in_common STATIC
+  factor.c fortran.c matrix.c numbers.c routine.c sparse_entries.c stand_in.c)
 
 # Every function in `table` that starts with `prefix` gets a definition that says it is missing.
 function(list_missing name table prefix)
@@ -44,8 +45,8 @@ stand_in(hipblaslt 1 0 api_3_cublas hipblasLt blas_lt.c)
 stand_in(hipfft 0 0 api_4_cufft hipfft fft.c fourier.c)
 stand_in(hiprand 1 1 api_5_curand "hiprand[A-Z]" rand.c sobol.c)
 stand_in(hipsparse 4 1 api_6_cusparse hipsparse
-  sparse.c sparse_algebra.c sparse_entries.c sparse_generic.c sparse_legacy.c)
-stand_in(hipsolver 1 0 api_7_cusolver hipsolver solver.c solver_spectra.c)
+  sparse.c sparse_algebra.c sparse_generic.c sparse_legacy.c)
+stand_in(hipsolver 1 0 api_7_cusolver hipsolver solver.c solver_sparse.c solver_spectra.c)
 stand_in(rccl 1 1 api_8_nccl nccl collectives.c)
 stand_in(hiprtc 7 6 api_2_nvrtc hiprtc rtc.c)
 target_link_libraries(hiprtc PRIVATE codeobj)

@@ -23,10 +23,11 @@ static void least_squares(const Call *call) {
   vector_set(info, 0, singular);
 }
 
-OWN_ROUTINE(getrf, factor_getrf, TAKES(N), WRITES(SQUARE, N), PIVOTS(WRITTEN), INFO, TAKES(BATCHES))
+OWN_ROUTINE(getrf, factor_getrf, TAKES(N), WRITES(SQUARE, N), PIVOTS(WRITTEN | OPTIONAL), INFO,
+            TAKES(BATCHES))
 OWN_ROUTINE(getrs, factor_getrs, TAKES(OP), TAKES(N), TAKES(K), READS(SQUARE, N), PIVOTS(0),
             WRITES(MATRIX, N, K), HOST_INFO, TAKES(BATCHES))
-OWN_ROUTINE(getri, invert, TAKES(N), READS(SQUARE, N), PIVOTS(0), WRITES(SQUARE, N), INFO,
+OWN_ROUTINE(getri, invert, TAKES(N), READS(SQUARE, N), PIVOTS(OPTIONAL), WRITES(SQUARE, N), INFO,
             TAKES(BATCHES))
 OWN_ROUTINE(geqrf, factor_geqrf, TAKES(M), TAKES(N), WRITES(MATRIX, M, N), WRITES(ARRAY, LEAST),
             HOST_INFO, TAKES(BATCHES))

@@ -10,13 +10,13 @@
 #define TYPED_Y OPERAND(VECTOR, TYPED | WRITTEN, N)
 #define RESULT(flags) OPERAND(SCALAR, WRITTEN | (flags), ONE)
 
-FORTRAN_ROUTINE(copy, copy, copy, TAKES(LENGTH), X, Y)
+FORTRAN_ROUTINE(copy, copy, copy, TAKES(LENGTH), X, Y, TAKES(BATCHES))
 FORTRAN_ROUTINE(swap, swap, swap, TAKES(LENGTH), Y, Y)
 FORTRAN_ROUTINE(axpy, axpy, axpy, TAKES(LENGTH), FACTOR, X, Y)
 FORTRAN_ROUTINE(typed_axpy, axpy, axpy, TAKES(LENGTH), OPERAND(SCALAR, TYPED, ONE), TYPED_X,
                 TYPED_Y)
 FORTRAN_ROUTINE(rotg, rotg, rotg, RESULT(0), RESULT(0), RESULT(REAL), RESULT(0))
-ALL_TYPES(PLAIN, copy, copy)
+ALL_TYPES(ANY_BATCH, copy, copy)
 ALL_TYPES(PLAIN, swap, swap)
 ALL_TYPES(PLAIN, axpy, axpy)
 ALL_TYPES(PLAIN, rotg, rotg)

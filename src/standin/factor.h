@@ -4,7 +4,7 @@
 
 #include "standin/routine.h"
 
-#define PIVOTS(flags) OPERAND(ARRAY, INDEX | OPTIONAL | (flags), LEAST)
+#define PIVOTS(flags) OPERAND(ARRAY, INDEX | (flags), LEAST)
 #define INFO OPERAND(ARRAY, WRITTEN | INTEGER, ONE)
 
 #pragma GCC visibility push(hidden)

@@ -185,7 +185,7 @@ static DenseStatus check_operand(const Job *job, const Parameter *parameter, con
   if (m->type == NUMBER_OTHER) return refuse(job, "this type of number");
   if (parameter->flags & ANY_LEADING || (!m->data && parameter->flags & OPTIONAL))
     return DENSE_SUCCESS;
-  if (!m->data && m->rows && m->columns && job->call.values[BATCHES])
+  if (!m->data && m->rows && m->columns && (job->call.values[BATCHES] || parameter->kind == SCALAR))
     return reject(job, DENSE_INVALID_VALUE, "an operand is null");
   if (parameter->kind == VECTOR && !m->leading && !job->any_step)
     return reject(job, DENSE_INVALID_VALUE, "a vector's step is zero");

@@ -76,8 +76,8 @@ static DenseStatus call_form(const Form *form, const DenseHandle *handle, ...) {
   return status;
 }
 
-// The bounds are floats, which do not arrive where integers do, so these spell their parameters
-// out.
+// The bounds are floats, which do not arrive where integers do. So these spell their parameters
+// out, and the position in a query does not count the bounds.
 #define RANGED_PARAMETERS int job, int range, int triangle, int n, void *a, int lda
 #define CHOICE_PARAMETERS(Real)                                                                    \
   Real low, Real high, int first, int last, int *count, void *w, void *work, int length, int *info

@@ -117,6 +117,9 @@ int64_t *sparse_row_starts(Entries entries, int64_t count);
 // Writes entries that are in the format's order.
 void sparse_write(const char *call, const Sparse *m, Entries entries, unsigned parts);
 
+// Stores each entry in a dense matrix, which may be on the host.
+void sparse_place(const char *call, const Sparse *m, const Matrix *to);
+
 // The entries that are not zero, of a + b and of a * b. All are sorted by rows.
 Entries sparse_from_dense(const char *call, const Matrix *m);
 Entries sparse_sum(const Job *job);

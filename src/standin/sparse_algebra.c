@@ -135,6 +135,12 @@ static Entries combine(const Job *job, bool multiplies) {
 Entries sparse_sum(const Job *job) { return combine(job, false); }
 Entries sparse_product(const Job *job) { return combine(job, true); }
 
+void sparse_add(const Job *job) {
+  Entries entries = sparse_sum(job);
+  sparse_write(job->call, &job->c, entries, WRITE_ALL);
+  free(entries.items);
+}
+
 // Solving
 
 static void note_zero(const Job *job, const Sparse *m, int64_t row) {

@@ -134,14 +134,17 @@ void sparse_compress(const Job *job) {
   store_sorted(job, sparse_from_dense(job->call, &job->x.matrix));
 }
 void sparse_convert(const Job *job) { store_sorted(job, sparse_read(job->call, &job->a, PLAIN)); }
-void sparse_add(const Job *job) { store_sorted(job, sparse_sum(job)); }
+
+void sparse_place(const char *call, const Sparse *m, const Matrix *to) {
+  Entries entries = sparse_read(call, m, PLAIN);
+  for (const Entry *e = entries.items; e < entries.items + entries.count; e++)
+    matrix_set(to, e->row, e->column, e->value);
+  free(entries.items);
+}
 
 void sparse_scatter(const Job *job) {
-  Entries entries = sparse_read(job->call, &job->a, PLAIN);
   matrix_touch(job->call, &job->y.matrix, true);
-  for (const Entry *e = entries.items; e < entries.items + entries.count; e++)
-    matrix_set(&job->y.matrix, e->row, e->column, e->value);
-  free(entries.items);
+  sparse_place(job->call, &job->a, &job->y.matrix);
 }
 
 void sparse_to_dense(const Job *job) {

@@ -71,6 +71,16 @@ class StandInTest(unittest.TestCase):
 
 
 class PortTest(FolderTest):
+    def test_a_verdict_names_the_missing_function(self):
+        self.write("app/Makefile", "app: a.c\n\tnvcc a.c -o app -lcusparse\n")
+        self.write(
+            "app/a.c",
+            "#include <cusparse.h>\n"
+            "int main(void) { return cusparseCreateColorInfo(&(cusparseColorInfo_t){0}); }\n",
+        )
+        result = report("verify", self.folder / "app", status=1)
+        self.assertRegex(result["evidence"], "hipsparseCreateColorInfo.*limit of the virtual GPU")
+
     def test_a_projects_own_header_with_a_librarys_prefix_stays(self):
         self.write("in/utils/cusolver_utils.h", "#include <cusolverDn.h>\n")
         self.write("in/utils/curand_utils.h", "#include <curand.h>\n")

@@ -167,29 +167,4 @@ cublasGemmGroupedBatchedEx(WAVEPORT_GROUPS(void), const void *const *a, hipDataT
 #undef WAVEPORT_GROUPED
 #undef WAVEPORT_GROUPS
 
-#ifdef __cplusplus
-
-// hipBLAS leaves `const` off what these only read. They are templates so that its own forms win
-// where they fit.
-#define WAVEPORT_FACTORED(letter, T)                                                               \
-  template <int = 0>                                                                               \
-  hipblasStatus_t hipblas##letter##getriBatched(hipblasHandle_t handle, int n, const T *const *a,  \
-                                                int lda, const int *pivots, T *const *c, int ldc,  \
-                                                int *info, int batches) {                          \
-    return hipblas##letter##getriBatched(handle, n, (T *const *)a, lda, (int *)pivots, c, ldc,     \
-                                         info, batches);                                           \
-  }                                                                                                \
-  template <int = 0>                                                                               \
-  hipblasStatus_t hipblas##letter##getrsBatched(                                                   \
-      hipblasHandle_t handle, hipblasOperation_t operation, int n, int columns, const T *const *a, \
-      int lda, const int *pivots, T *const *b, int ldb, int *info, int batches) {                  \
-    return hipblas##letter##getrsBatched(handle, operation, n, columns, (T *const *)a, lda,        \
-                                         pivots, b, ldb, info, batches);                           \
-  }
-WAVEPORT_FACTORED(S, float)
-WAVEPORT_FACTORED(D, double)
-WAVEPORT_FACTORED(C, hipComplex)
-WAVEPORT_FACTORED(Z, hipDoubleComplex)
-#undef WAVEPORT_FACTORED
-
-#endif
+#include "blas_factors.h"

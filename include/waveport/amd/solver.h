@@ -52,25 +52,53 @@ typedef enum {
       Apply(C, he, HIP_C_32F, hipFloatComplex, float)                                              \
           Apply(Z, he, HIP_C_64F, hipDoubleComplex, double)
 
-// hipSOLVER zeroes an `info` for each batch, where the program has room for one.
-#define WAVEPORT_POTRS(letter, sy, data, T, Real)                                                  \
+// A body that makes `call` with the scratch memory that `make` gives.
+#define WAVEPORT_WITH_SCRATCH(make, call)                                                          \
+  hipStream_t stream;                                                                              \
+  hipsolverStatus_t status = hipsolverDnGetStream(handle, &stream);                                \
+  if (status) return status;                                                                       \
+  void *scratch = make;                                                                            \
+  status = scratch ? call : HIPSOLVER_STATUS_ALLOC_FAILED;                                         \
+  return wp_scratch_end(scratch, stream), status
+
+// hipSOLVER cannot solve with no pivots. And it zeroes an `info` for each batch of a Cholesky
+// solve, where the program has room for one.
+#define WAVEPORT_SOLVES(letter, sy, data, T, Real)                                                 \
+  static inline hipsolverStatus_t wp_hipsolverDn##letter##getrs(                                   \
+      hipsolverHandle_t handle, hipblasOperation_t operation, int n, int columns, const T *a,      \
+      int lda, const int *pivots, T *b, int ldb, int *info) {                                      \
+    if (pivots)                                                                                    \
+      return hipsolverDn##letter##getrs(handle, operation, n, columns, a, lda, pivots, b, ldb,     \
+                                        info);                                                     \
+    WAVEPORT_WITH_SCRATCH(wp_plain_pivots(n, 1, sizeof *pivots, stream),                           \
+                          hipsolverDn##letter##getrs(handle, operation, n, columns, a, lda,        \
+                                                     (int *)scratch, b, ldb, info));               \
+  }                                                                                                \
   static inline hipsolverStatus_t wp_hipsolverDn##letter##potrsBatched(                            \
       hipsolverHandle_t handle, hipblasFillMode_t triangle, int n, int columns, T **a, int lda,    \
       T **b, int ldb, int *info, int batches) {                                                    \
-    hipStream_t stream;                                                                            \
-    void *infos;                                                                                   \
-    hipsolverStatus_t status = hipsolverDnGetStream(handle, &stream);                              \
-    if (status) return status;                                                                     \
-    if (hipMallocAsync(&infos, (batches > 0 ? batches : 1) * sizeof *info, stream))                \
-      return HIPSOLVER_STATUS_ALLOC_FAILED;                                                        \
-    status = hipsolverDn##letter##potrsBatched(handle, triangle, n, columns, a, lda, b, ldb,       \
-                                               (int *)infos, batches);                             \
-    if (hipFreeAsync(infos, stream) || hipMemsetAsync(info, 0, sizeof *info, stream))              \
-      return HIPSOLVER_STATUS_EXECUTION_FAILED;                                                    \
-    return status;                                                                                 \
+    WAVEPORT_WITH_SCRATCH(hipMemsetAsync(info, 0, sizeof *info, stream)                            \
+                              ? NULL                                                               \
+                              : wp_scratch(batches * sizeof *info, stream),                        \
+                          hipsolverDn##letter##potrsBatched(handle, triangle, n, columns, a, lda,  \
+                                                            b, ldb, (int *)scratch, batches));     \
   }
-WAVEPORT_PRECISIONS(WAVEPORT_POTRS)
-#undef WAVEPORT_POTRS
+WAVEPORT_PRECISIONS(WAVEPORT_SOLVES)
+
+static inline hipsolverStatus_t
+wp_hipsolverDnXgetrs(hipsolverHandle_t handle, hipsolverDnParams_t params,
+                     hipblasOperation_t operation, int64_t n, int64_t columns, hipDataType a_type,
+                     const void *a, int64_t lda, const int64_t *pivots, hipDataType b_type, void *b,
+                     int64_t ldb, int *info) {
+  if (pivots)
+    return hipsolverDnXgetrs(handle, params, operation, n, columns, a_type, a, lda, pivots, b_type,
+                             b, ldb, info);
+  WAVEPORT_WITH_SCRATCH(wp_plain_pivots(n, 1, sizeof *pivots, stream),
+                        hipsolverDnXgetrs(handle, params, operation, n, columns, a_type, a, lda,
+                                          (int64_t *)scratch, b_type, b, ldb, info));
+}
+#undef WAVEPORT_SOLVES
+#undef WAVEPORT_WITH_SCRATCH
 
 // The calls with 64-bit sizes that hipSOLVER lacks use those for one precision. A workspace's
 // length counts elements there and bytes here, and the host needs none.
