@@ -169,30 +169,29 @@ SparseStatus hipsparseRot(const SparseHandle *handle, const void *alpha, const v
   return SUBMIT(rotate, FACTORS(y->matrix.type), .c = *c, .y = *y);
 }
 
-static Value dot(const Job *job) {
+static void dot(const Job *job) {
   Entries entries = sparse_read(job->call, &job->a, PLAIN);
   matrix_touch(job->call, &job->x.matrix, false);
   Value sum = 0;
   for (const Entry *e = entries.items; e < entries.items + entries.count; e++)
     sum += (job->operation == CONJUGATE_TRANSPOSE ? conj(e->value) : e->value) *
            matrix_get(&job->x.matrix, e->row, 0);
-  return free(entries.items), sum;
+  vector_set(&job->y.matrix, 0, sum);
+  free(entries.items);
 }
 
 static void dot_on_device(const Job *job) {
   matrix_touch(job->call, &job->y.matrix, true);
-  vector_set(&job->y.matrix, 0, dot(job));
+  dot(job);
 }
 
 SparseStatus hipsparseSpVV(const SparseHandle *handle, Operation operation, const Sparse *a,
                            const Dense *x, void *result, int type) {
   REQUIRE_VECTORS(a, x);
   REQUIRE(result && number_type(type) != NUMBER_OTHER, "the result is null, or of an unknown type");
-  Job job = {__func__, dot_on_device, .operation = operation,
-             .a = *a,  .x = *x,       .y.matrix = vector_of(result, number_type(type), 1)};
-  if (handle && handle->scalars_on_device) return sparse_submit(handle, job);
-  AWAIT();
-  return vector_set(&job.y.matrix, 0, dot(&job)), SPARSE_SUCCESS;
+  // rocSPARSE copies a result to the host in the stream's order, so a graph can hold that too.
+  return SUBMIT(handle && handle->scalars_on_device ? dot_on_device : dot, .operation = operation,
+                .a = *a, .x = *x, .y.matrix = vector_of(result, number_type(type), 1));
 }
 
 WORKSPACE_QUERY(hipsparseSpVV_bufferSize, size_t, 6)

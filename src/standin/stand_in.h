@@ -13,7 +13,7 @@
 void *stand_in_allocate(size_t count, size_t size);
 
 // Waits for `stream` and runs the job. While the stream is being captured, a copy of the job's
-// `size` bytes becomes a node of the graph instead, so a job must point to device memory alone.
+// `size` bytes becomes a node of the graph instead, so what a job points to must outlast it.
 // Returns false if the stream is not valid.
 bool stand_in_submit(void *stream, void (*run)(void *job), void *job, size_t size);
 
