@@ -48,9 +48,15 @@ static int solve(const char *call, const Sparse *m, int (*method)(const Matrix *
              DENSE_NOT_SUPPORTED;                                                                  \
     waveport_stand_in_announce(routine_announcement);                                              \
     if (!waveport_stand_in_begin(__func__, handle->stream)) return DENSE_EXECUTION_FAILED;         \
-    Sparse a = {                                                                                   \
-        FORMAT_CSR,        n,       n, count, {offsets, NUMBER_I32, 0}, {columns, NUMBER_I32, 0},  \
-        {values, type, 0}, *traits, 1};                                                            \
+    Sparse a = {FORMAT_CSR,                                                                        \
+                n,                                                                                 \
+                n,                                                                                 \
+                count,                                                                             \
+                {offsets, NUMBER_I32, 0},                                                          \
+                {columns, NUMBER_I32, 0},                                                          \
+                {values, type, 0},                                                                 \
+                *traits,                                                                           \
+                .batches = 1};                                                                     \
     *singular = solve(__func__, &a, method, matrix_of(b, type, n, 1, n),                           \
                       matrix_of(x, type, n, 1, n), tolerance);                                     \
     return DENSE_SUCCESS;                                                                          \

@@ -163,7 +163,7 @@ ALSO(hipsparseDestroyDnVec, hipsparseDestroySpMat)
 
 SparseStatus hipsparseCsrSetPointers(Sparse *m, void *outer, void *inner, void *values) {
   REQUIRE_GIVEN(m);
-  m->outer.data = outer, m->inner.data = inner, m->values.data = values;
+  m->outer.data = outer, m->inner.data = inner, m->values.data = values, m->analysis = 0;
   return SPARSE_SUCCESS;
 }
 ALSO(hipsparseCscSetPointers, hipsparseCsrSetPointers)

@@ -40,6 +40,7 @@ typedef struct {
   Array outer, inner, values; // `outer` holds the offsets, or COO's rows
   Traits traits;
   int batches;
+  int analysis; // the solve that it was first analysed for, or 0
 } Sparse;
 
 // A dense vector is a matrix of one column.

@@ -22,12 +22,33 @@ static bool has_shape(const Dense *m, int64_t height, int64_t width) {
 
 // A sparse matrix and dense ones
 
+// As in rocSPARSE, a descriptor keeps the first analysis, which serves one operation and triangle.
+static int analysis_for(const Sparse *a, Operation operation) {
+  return 1 + 2 * (operation != PLAIN) + a->traits.is_upper;
+}
+
+SparseStatus hipsparseSpSV_analysis(const SparseHandle *handle, Operation operation,
+                                    const void *alpha, Sparse *a) {
+  REQUIRE_GIVEN(handle && alpha && a);
+  if (!a->analysis) a->analysis = analysis_for(a, operation);
+  return SPARSE_SUCCESS;
+}
+
+SparseStatus hipsparseSpSM_analysis(const SparseHandle *handle, Operation operation,
+                                    Operation x_operation, const void *alpha, Sparse *a) {
+  (void)x_operation;
+  return hipsparseSpSV_analysis(handle, operation, alpha, a);
+}
+
 static SparseStatus apply(const SparseHandle *handle, Job job) {
   int64_t width = matrix_width(&job.y.matrix);
   if (!has_shape(&job.x, width_of(&job.a, job.operation), width) ||
       !has_shape(&job.y, height_of(&job.a, job.operation), width) ||
       (job.run == sparse_solve && job.a.rows != job.a.columns))
     return sparse_reject(job.call, "the operands' sizes do not agree");
+  if (job.run == sparse_solve && job.a.analysis != analysis_for(&job.a, job.operation))
+    return sparse_reject(job.call,
+                         "the matrix was not first analysed for this operation and triangle");
   return sparse_submit(handle, job);
 }
 
@@ -80,8 +101,6 @@ WORKSPACE_QUERY(hipsparseSDDMM_bufferSize, size_t, 10)
 NOT_NEEDED(hipsparseSpMV_preprocess)
 NOT_NEEDED(hipsparseSpMM_preprocess)
 NOT_NEEDED(hipsparseSDDMM_preprocess)
-NOT_NEEDED(hipsparseSpSV_analysis)
-NOT_NEEDED(hipsparseSpSM_analysis)
 OBJECT(char, hipsparseSpSV_createDescr, hipsparseSpSV_destroyDescr)
 OBJECT(char, hipsparseSpSM_createDescr, hipsparseSpSM_destroyDescr)
 

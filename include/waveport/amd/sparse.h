@@ -3,42 +3,13 @@
 
 #include "bfloat16.h"
 #include "complex_math.h"
-
-#include <hipsparse/hipsparse.h>
-#include <pthread.h>
-#include <stdlib.h>
+#include "sparse_notes.h"
 
 // Those of the CUDA release that platform.h presents.
 #define CUSPARSE_VER_MAJOR 12
 #define CUSPARSE_VER_MINOR 0
 #define CUSPARSE_VER_PATCH 0
 #define CUSPARSE_VERSION 12000
-
-// What cuSPARSE keeps in a descriptor, and hipSPARSE does not or will not tell. A note is used
-// again when its descriptor's address is.
-typedef struct wp_sparse_note {
-  const void *descriptor;
-  void *buffer;
-  int64_t offsets_stride, entries_stride;
-  struct wp_sparse_note *next;
-} wp_sparse_note;
-
-// NOLINTBEGIN(misc-definitions-in-headers): weak, so that a program has one of each
-__attribute__((weak)) wp_sparse_note *wp_sparse_notes;
-__attribute__((weak)) pthread_mutex_t wp_sparse_lock = PTHREAD_MUTEX_INITIALIZER;
-// NOLINTEND(misc-definitions-in-headers)
-
-static inline wp_sparse_note *wp_sparse_note_on(const void *descriptor) {
-  pthread_mutex_lock(&wp_sparse_lock);
-  wp_sparse_note *note = wp_sparse_notes;
-  while (note && note->descriptor != descriptor) note = note->next;
-  if (!note) {
-    if (!(note = (wp_sparse_note *)calloc(1, sizeof *note))) abort();
-    note->descriptor = descriptor, note->next = wp_sparse_notes, wp_sparse_notes = note;
-  }
-  pthread_mutex_unlock(&wp_sparse_lock);
-  return note;
-}
 
 #define WAVEPORT_OPERATIONS                                                                        \
   hipsparseHandle_t handle, hipsparseOperation_t a_operation, hipsparseOperation_t b_operation
@@ -52,11 +23,11 @@ static inline wp_sparse_note *wp_sparse_note_on(const void *descriptor) {
 
 static inline hipsparseStatus_t wp_hipsparseSpSM_analysis(WAVEPORT_SOLVE, void *buffer) {
   wp_sparse_note_on(plan)->buffer = buffer;
-  return hipsparseSpSM_analysis(WAVEPORT_OPERATE, alpha, a, b, c, type, algorithm, plan, buffer);
+  return hipsparseSpSM_analysis(WAVEPORT_OPERATE, alpha, wp_new_twin(plan, a), b, c, type, algorithm, plan, buffer);
 }
 
 static inline hipsparseStatus_t wp_hipsparseSpSM_solve(WAVEPORT_SOLVE) {
-  return hipsparseSpSM_solve(WAVEPORT_OPERATE, alpha, a, b, c, type, algorithm, plan,
+  return hipsparseSpSM_solve(WAVEPORT_OPERATE, alpha, wp_twin_or(plan, a), b, c, type, algorithm, plan,
                              wp_sparse_note_on(plan)->buffer);
 }
 
@@ -68,28 +39,41 @@ inline hipsparseStatus_t hipsparseSpSM_solve(WAVEPORT_SOLVE) {
 #define hipsparseSpSM_solve wp_hipsparseSpSM_solve
 #endif
 
-// The arrays of a CSR matrix. `status` is not success for any other format.
-typedef struct {
-  hipsparseStatus_t status;
-  int64_t rows, columns, count;
-  void *offsets, *indices, *values;
-  hipsparseIndexType_t offset_type, index_type;
-  hipsparseIndexBase_t base;
-  hipDataType type;
-} wp_csr;
+// These use a twin of the matrix's descriptor.
+#define WAVEPORT_APPLY \
+  hipsparseHandle_t handle, hipsparseOperation_t operation, const void *alpha, hipsparseConstSpMatDescr_t a, hipsparseConstDnVecDescr_t x
 
-static inline wp_csr wp_csr_of(hipsparseSpMatDescr_t matrix) {
-  wp_csr m;
-  m.status = hipsparseCsrGet(matrix, &m.rows, &m.columns, &m.count, &m.offsets, &m.indices,
-                             &m.values, &m.offset_type, &m.index_type, &m.base, &m.type);
-  return m;
+#define WAVEPORT_PRODUCT(step, Last) \
+  static inline hipsparseStatus_t wp_##step(WAVEPORT_APPLY, const void *beta, hipsparseDnVecDescr_t y, hipDataType type, hipsparseSpMVAlg_t algorithm, Last *last) { \
+    return step(handle, operation, alpha, wp_matrix_for(operation, a), x, beta, y, type, algorithm, last); \
+  }
+WAVEPORT_PRODUCT(hipsparseSpMV_bufferSize, size_t)
+WAVEPORT_PRODUCT(hipsparseSpMV_preprocess, void)
+WAVEPORT_PRODUCT(hipsparseSpMV, void)
+
+static inline hipsparseStatus_t wp_hipsparseSpSV_analysis(WAVEPORT_APPLY, hipsparseDnVecDescr_t y, hipDataType type,
+    hipsparseSpSVAlg_t algorithm, hipsparseSpSVDescr_t plan, void *buffer) {
+  return hipsparseSpSV_analysis(handle, operation, alpha, wp_new_twin(plan, a), x, y, type, algorithm, plan, buffer);
 }
+
+static inline hipsparseStatus_t wp_hipsparseSpSV_solve(WAVEPORT_APPLY, hipsparseDnVecDescr_t y, hipDataType type,
+    hipsparseSpSVAlg_t algorithm, hipsparseSpSVDescr_t plan) {
+  return hipsparseSpSV_solve(handle, operation, alpha, wp_twin_or(plan, a), x, y, type, algorithm, plan);
+}
+
+#define WAVEPORT_DESTROY(destroy, Descriptor) \
+  static inline hipsparseStatus_t wp_##destroy(Descriptor descriptor) { \
+    return wp_forget(descriptor), destroy(descriptor); \
+  }
+WAVEPORT_DESTROY(hipsparseDestroySpMat, hipsparseConstSpMatDescr_t)
+WAVEPORT_DESTROY(hipsparseSpSV_destroyDescr, hipsparseSpSVDescr_t)
+WAVEPORT_DESTROY(hipsparseSpSM_destroyDescr, hipsparseSpSMDescr_t)
 
 // The steps of a product point the result's descriptor into their buffers. A program that gave it
 // its arrays at the start need not give them again in CUDA, so they are put back.
 #define WAVEPORT_KEEPING(step, parameters, arguments)                                              \
   static inline hipsparseStatus_t wp_##step parameters {                                           \
-    const wp_csr before = wp_csr_of(c);                                                            \
+    const wp_sparse_arrays before = wp_arrays_of(c);                                                            \
     const hipsparseStatus_t status = step arguments;                                               \
     if (status || before.status || !before.offsets || !before.indices || !before.values)           \
       return status;                                                                               \
@@ -153,15 +137,13 @@ static inline hipsparseStatus_t wp_dense_batch(hipsparseConstDnMatDescr_t all, i
 
 static inline hipsparseStatus_t wp_csr_batch(hipsparseSpMatDescr_t all, int batch,
                                              hipsparseSpMatDescr_t *one) {
-  const wp_csr m = wp_csr_of(all);
+  wp_sparse_arrays m = wp_arrays_of(all);
   const wp_sparse_note *note = wp_sparse_note_on(all);
-  const int64_t entries = batch * note->entries_stride;
-  if (m.status) return m.status;
-  return hipsparseCreateCsr(
-      one, m.rows, m.columns, m.count,
-      wp_indices_after(m.offsets, batch * note->offsets_stride, m.offset_type),
-      wp_indices_after(m.indices, entries, m.index_type),
-      wp_values_after(m.values, entries, m.type), m.offset_type, m.index_type, m.base, m.type);
+  if (m.format != HIPSPARSE_FORMAT_CSR) return HIPSPARSE_STATUS_NOT_SUPPORTED;
+  m.offsets = wp_indices_after(m.offsets, batch * note->offsets_stride, m.offset_type);
+  m.indices = wp_indices_after(m.indices, batch * note->entries_stride, m.index_type);
+  m.values = wp_values_after(m.values, batch * note->entries_stride, m.type);
+  return wp_describe(m, one);
 }
 
 #define WAVEPORT_SAMPLED(step, Last)                                                               \
@@ -196,6 +178,9 @@ WAVEPORT_SAMPLED(hipsparseSDDMM, void)
 #undef WAVEPORT_PLAN
 #undef WAVEPORT_FACTORS
 #undef WAVEPORT_KEEPING
+#undef WAVEPORT_DESTROY
+#undef WAVEPORT_PRODUCT
+#undef WAVEPORT_APPLY
 #undef WAVEPORT_SOLVE
 #undef WAVEPORT_OPERATE
 #undef WAVEPORT_OPERATIONS
