@@ -32,6 +32,8 @@ bool tolerance_accepts(Tolerance tolerance, double expected, double actual) {
 
 static size_t length_of(Span span) { return span.end - span.start; }
 
+static Span span_of(const char *text) { return (Span){text, text + strlen(text), 0}; }
+
 static int compare_spans(const void *left, const void *right) {
   const Span *a = left, *b = right;
   int order = memcmp(a->start, b->start, MIN(length_of(*a), length_of(*b)));
@@ -141,24 +143,94 @@ static const GRegex *cached_pattern(GRegex **slot, const char *pattern) {
 
 #define TIMING_UNIT                                                                                \
   "(?:[mun]s|\xc2\xb5s|\xce\xbcs|(?:[mun]|milli|micro|nano)secs?|(?:milli|micro|nano)seconds?|"    \
-  "[kmgt]i?(?:b|bytes?)(?:/s|/sec|ps)|[kmgt](?:fl)?ops?(?:/s|/sec)?|fps|[a-z]+/s(?:ec)?)\\b"
+  "[kmgt]i?(?:b|bytes?)(?:/s|/sec|ps)|[kmgt](?:fl)?ops?(?:/s|/sec)?|fps|"                          \
+  "[a-z]+(?: ?/ ?| per )s(?:ec(?:ond)?)?)\\b"
+#define SECONDS "(?:s|secs?|seconds?)\\b"
 #define TIMING_WORD                                                                                \
   "(?:elapsed|runtime|took|latency|throughput|bandwidth|speed-?up|duration|timing|"                \
   "(?:kernel|execution|total|average|avg|gpu|cpu|wall|run|offload|compute|processing)[ _]time)"
 
-static bool is_timing(Span line, const Token *token) {
-  static GRegex *unit_after, *seconds_after, *word_before, *unit_before, *time_named;
-  // A little context is enough, and keeps long lines linear.
-  Span before = {token->text.start - MIN(token->text.start - line.start, 80), token->text.start, 0};
-  Span after = {token->text.end, token->text.end + MIN(line.end - token->text.end, 24), 0};
-  if (span_matches(cached_pattern(&unit_after, "^\\s*[[(]?" TIMING_UNIT), after)) return true;
-  if (span_matches(cached_pattern(&unit_before, "\\b" TIMING_UNIT "[])]?\\s*[:=]\\s*$"), before))
+#define MATCHES(span, pattern)                                                                     \
+  G_GNUC_EXTENSION({                                                                               \
+    static GRegex *slot;                                                                           \
+    span_matches(cached_pattern(&slot, pattern), span);                                            \
+  })
+
+// What stands around a number. A little is enough, and keeps long lines linear.
+typedef struct {
+  Span before, after;
+  Span heading;     // The last line without digits, which may be that of a table.
+  bool line_varies; // Between the reference's two runs.
+} Context;
+
+static Context around(Context context, Span line, const Token *token) {
+  const Span *text = &token->text;
+  context.before = (Span){text->start - MIN(text->start - line.start, 80), text->start, 0};
+  context.after = (Span){text->end, text->end + MIN(line.end - text->end, 32), 0};
+  return context;
+}
+
+// A short time can print the same in both runs, but seldom its whole line.
+static bool is_among_timings(const Context *context) {
+  if (!context->line_varies) return false;
+  if (MATCHES(context->after, "^\\s*[[(]?" SECONDS)) return true;
+  return MATCHES(context->before, "^\\s*\\S*[^a-z]*$") &&
+         MATCHES(context->heading, "\\b" TIMING_UNIT "|[[(]" SECONDS "|\\btime\\b|" TIMING_WORD) &&
+         !MATCHES(context->heading, "err|result|sum|diff|value|resid|norm|energy|loss");
+}
+
+static bool is_timing(const Context *context, const Token *token) {
+  Span before = context->before, after = context->after;
+  if (MATCHES(after, "^\\s*(?:(?:avg|average|total|logical|[mb]illion) )?[[(]?" TIMING_UNIT) ||
+      MATCHES(before, "(?:\\b" TIMING_UNIT "|time ?[[(]" SECONDS ")[])]?\\s*[:=]\\s*$"))
     return true;
-  if (span_matches(cached_pattern(&seconds_after, "^\\s*[[(]?(?:s|secs?|seconds?)\\b"), after) &&
-      span_matches(cached_pattern(&time_named, "time|\\bin\\s*$|" TIMING_WORD), before))
+  if (MATCHES(after, "^\\s*[[(]?" SECONDS) && MATCHES(before, "time|\\bin\\s*$|" TIMING_WORD))
     return true;
   return token->kind == TOKEN_REAL &&
-         span_matches(cached_pattern(&word_before, TIMING_WORD "[^0-9,;]*$"), before);
+         (MATCHES(before, TIMING_WORD "[^0-9,;]*$") || is_among_timings(context));
+}
+
+#define MONTH "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
+#define DATE                                                                                       \
+  "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?(?:\\d{1,4}[-/.]\\d\\d?(?:[-/.]\\d{1,4})?|"        \
+  "\\d\\d? " MONTH " \\d{4}|" MONTH " +\\d\\d?(?:,? \\d{4})?),?[ T_]+"
+#define TIME_OF_DAY "(?:2[0-3]|[01]?\\d):[0-5]?\\d:[0-5]?\\d(?!\\d)"
+
+// A time of day counts only with a date, or if the line varies: "1:2:3" is data.
+static char *without_time_stamps(Span line, bool varies) {
+  static GRegex *dated, *any;
+  const GRegex *stamp =
+      varies ? cached_pattern(&any, "(?<![\\d:])(?:" DATE ")?" TIME_OF_DAY
+                                    "(?:\\.\\d+)?(?: [AP]M)?(?: [A-Z]{3,4})?(?: \\d{4}$)?")
+             : cached_pattern(&dated, "(?<![\\d:])" DATE "\\d\\d:\\d\\d:\\d\\d"
+                                      "(?:\\.\\d+)?(?: [AP]M)?(?: [A-Z]{3,4})?(?: \\d{4}$)?");
+  return g_regex_replace_literal(stamp, line.start, length_of(line), 0, "(time)", 0, NULL);
+}
+
+// What differs between two kinds of GPU
+
+#define UNITS "(?:multi-?processors?|SMs|compute units)"
+#define PROPERTY                                                                                   \
+  "(?:(?:number of|num|#) ?(?:" UNITS "|(?:host )?CPUs)|multi-?processor ?count|"                  \
+  "(?:total|size of|amount of|available|free|max|maximum) (?:global|device|shared|constant|GPU) "  \
+  "mem|(?:global|shared|constant) mem(?:ory)? (?:size )?per |(?:clock|memory) ?(?:clock )?rate|"   \
+  "bus width|L2 cache size|(?:driver|runtime|CUDA|Thrust|CUB) version)"
+
+static bool describes_gpu(const Context *context, const Token *got, unsigned units) {
+  if (MATCHES(context->before, PROPERTY "[^0-9,;]*$|priority range")) return true;
+  // A grid that is sized by the number of compute units.
+  return got->kind == TOKEN_INTEGER && got->value > 0 && fmod(got->value, units) == 0 &&
+         (MATCHES(context->before, "(?:" UNITS "|blocks|grid size)[^0-9,;]*$") ||
+          MATCHES(context->after, "^\\s*(?:" UNITS "|(?:thread ?)?blocks)"));
+}
+
+// A program that checks itself often prints how far it was off, which is all rounding.
+static bool is_like_rounding_error(const Context *context, const Token *wanted, const Token *got) {
+  enum { FACTOR = 4 };
+  return wanted->kind == TOKEN_REAL && fabs(wanted->value) < 0.01 &&
+         fabs(got->value) <= FACTOR * fabs(wanted->value) &&
+         MATCHES(context->before, "(?:(?:rms|square|max|maximum|mean|average|avg|abs|absolute|rel|"
+                                  "relative|l1|l2)\\.? (?:err|diff|norm of)|\\brmse?)[^0-9,;]*$");
 }
 
 // Comparing
@@ -176,7 +248,8 @@ static Likeness compare_tokens(const Token *a, const Token *b, Tolerance toleran
 }
 
 static bool spells(const Token *token, const char *text) {
-  return compare_spans(&token->text, &(Span){text, text + strlen(text), 0}) == 0;
+  Span span = span_of(text);
+  return compare_spans(&token->text, &span) == 0;
 }
 
 static bool is_excused(const Token *wanted, const Token *got, const MatchRules *rules) {
@@ -195,18 +268,26 @@ static size_t count_tokens(Span line) {
   return count;
 }
 
-static bool match_line(Span expected, Span repeated, Span actual, const MatchRules *rules,
-                       OutputMatch *match) {
-  if (compare_spans(&expected, &actual) == 0) return true;
-  if (compare_spans(&expected, &repeated) != 0 &&
-      count_tokens(expected) != count_tokens(repeated)) {
+// Returns the counter of the kind of number that may differ here, or NULL.
+static unsigned *exemption(Context context, const Token *wanted, const Token *got,
+                           const MatchRules *rules, OutputMatch *match) {
+  if (MIN(wanted->kind, got->kind) < TOKEN_INTEGER) return NULL;
+  if (rules->skip_timings && is_timing(&context, wanted)) return &match->timings;
+  if (!rules->other_gpu_units) return NULL;
+  if (describes_gpu(&context, got, rules->other_gpu_units)) return &match->facts;
+  return is_like_rounding_error(&context, wanted, got) ? &match->errors : NULL;
+}
+
+static bool match_tokens(Span expected, Span repeated, Span actual, Context context,
+                         const MatchRules *rules, OutputMatch *match) {
+  if (context.line_varies && count_tokens(expected) != count_tokens(repeated)) {
     match->varying++;
     return true;
   }
   for (Span line = expected;;) {
     Token wanted = next_token(&expected), again = next_token(&repeated), got = next_token(&actual);
     Likeness likeness = compare_tokens(&wanted, &got, rules->tolerance);
-    bool numbers = MIN(wanted.kind, got.kind) >= TOKEN_INTEGER;
+    unsigned *exempt;
     if (likeness == SAME && wanted.kind == TOKEN_END) return true;
     if (likeness == SAME || is_excused(&wanted, &got, rules)) continue;
     if (likeness == CLOSE) {
@@ -216,14 +297,37 @@ static bool match_line(Span expected, Span repeated, Span actual, const MatchRul
     } else if (got.kind != TOKEN_END &&
                compare_tokens(&wanted, &again, rules->tolerance) == DIFFERENT) {
       match->varying++;
-    } else if (rules->skip_timings && numbers && is_timing(line, &wanted)) {
-      match->timings++;
+    } else if ((exempt = exemption(around(context, line, &wanted), &wanted, &got, rules, match))) {
+      ++*exempt;
     } else {
       match->expected_value = shown(wanted.text);
       match->actual_value = shown(got.text);
       return false;
     }
   }
+}
+
+static bool match_line(Span expected, Span repeated, Span actual, Span heading,
+                       const MatchRules *rules, OutputMatch *match) {
+  if (compare_spans(&expected, &actual) == 0) return true;
+  Context context = {.heading = heading, .line_varies = compare_spans(&expected, &repeated) != 0};
+  if (!rules->skip_timings || memchr(expected.start, '\0', length_of(expected)) ||
+      memchr(actual.start, '\0', length_of(actual)) || !MATCHES(expected, TIME_OF_DAY))
+    return match_tokens(expected, repeated, actual, context, rules, match);
+  g_autofree char *wanted = without_time_stamps(expected, context.line_varies),
+                  *again = without_time_stamps(repeated, context.line_varies),
+                  *got = without_time_stamps(actual, context.line_varies);
+  match->timings++;
+  return match_tokens(span_of(wanted), span_of(again), span_of(got), context, rules, match);
+}
+
+static bool is_heading(Span line) {
+  bool has_letter = false;
+  for (const char *at = line.start; at < line.end; at++) {
+    if (g_ascii_isdigit(*at)) return false;
+    has_letter |= g_ascii_isalpha(*at);
+  }
+  return has_letter && length_of(line) <= SHOWN_LIMIT;
 }
 
 static const Span *line_at(const GArray *lines, unsigned index) {
@@ -235,6 +339,7 @@ void output_match(GBytes *expected, GBytes *repeated, GBytes *actual, const Matc
   g_autoptr(GArray) wanted = split_lines(expected, rules), got = split_lines(actual, rules);
   g_autoptr(GArray) again = repeated ? split_lines(repeated, rules) : g_array_ref(wanted);
   *match = (OutputMatch){.matches = true};
+  Span heading = span_of("");
   for (unsigned i = 0; i < MAX(wanted->len, got->len); i++) {
     const Span *a = line_at(wanted, i), *b = line_at(again, i), *c = line_at(got, i);
     if (wanted->len != again->len && (!a || !b || compare_spans(a, b) != 0)) {
@@ -242,7 +347,8 @@ void output_match(GBytes *expected, GBytes *repeated, GBytes *actual, const Matc
       match->varying += MAX(wanted->len, again->len) - i;
       return;
     }
-    if (a && b && c && match_line(*a, *b, *c, rules, match)) {
+    if (a && b && c && match_line(*a, *b, *c, heading, rules, match)) {
+      if (is_heading(*a)) heading = *a;
       match->lines++;
       continue;
     }

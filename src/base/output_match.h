@@ -16,7 +16,11 @@ bool tolerance_accepts(Tolerance tolerance, double expected, double actual);
 typedef struct {
   Tolerance tolerance;
   bool skip_timings; // Numbers with a unit of time or rate, or just after a word like "elapsed".
-  bool any_order;    // The lines are sorted first.
+  // If not 0, the outputs come from two kinds of GPU, and the actual one has this many compute
+  // units. Numbers that describe the GPU, and printed rounding errors of like size, may then
+  // differ.
+  unsigned other_gpu_units;
+  bool any_order;        // The lines are sorted first.
   const GRegex *ignored; // Lines that match are left out. Compile it with G_REGEX_RAW. May be NULL.
   // Tokens in pairs, the expected and then the actual, that count as the same. Ends in NULL, and
   // may be NULL.
@@ -29,6 +33,8 @@ typedef struct {
   unsigned close;       // Numbers that differed within the tolerance.
   double largest_error; // Among those, relative to the larger of the two.
   unsigned timings;     // Numbers that differed and were taken for timings.
+  unsigned facts;       // Likewise for facts about the GPU.
+  unsigned errors;      // Likewise for printed rounding errors.
   unsigned varying;     // Values that the reference does not repeat, and that were not compared.
 
   // The first difference. Each text is valid UTF-8, and NULL where that output has ended.

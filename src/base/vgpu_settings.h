@@ -7,7 +7,7 @@
 #define VGPU_DEVICES_VARIABLE "WAVEPORT_DEVICES"
 #define VGPU_UNITS_VARIABLE "WAVEPORT_COMPUTE_UNITS"
 #define VGPU_THREADS_VARIABLE "WAVEPORT_THREADS"
-#define VGPU_POISON_VARIABLE "WAVEPORT_POISON" // 0 leaves fresh device memory zeroed
+#define VGPU_POISON_VARIABLE "WAVEPORT_POISON" // 0 leaves fresh memory zeroed
 #define VGPU_COUNT_VARIABLE "WAVEPORT_COUNT"   // 1 prints each launch's wave instructions
 
 enum { VGPU_DEVICE_LIMIT = 8, VGPU_UNIT_LIMIT = 304 };

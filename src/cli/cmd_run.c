@@ -31,7 +31,7 @@ static const GOptionEntry options[] = {
     {"compute-units", 0, 0, G_OPTION_ARG_INT, &compute_units,
      "Compute units of each (default 304), for programs that size their grids by it", "N"},
     {"threads", 0, 0, G_OPTION_ARG_INT, &threads, "Host threads (default: one for each core)", "N"},
-    {"no-poison", 0, 0, G_OPTION_ARG_NONE, &no_poison, "Leave fresh device memory zeroed", NULL},
+    {"no-poison", 0, 0, G_OPTION_ARG_NONE, &no_poison, "Leave fresh memory zeroed", NULL},
     G_OPTION_ENTRY_NULL};
 
 static bool add_count(GStrvBuilder *environment, const char *variable, const char *option,

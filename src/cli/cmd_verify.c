@@ -47,7 +47,7 @@ static const GOptionEntry options[] = {
     {"no-gpu", 0, 0, G_OPTION_ARG_NONE, &no_gpu, "Do not use an NVIDIA GPU as the reference", NULL},
     {"check", 0, 0, G_OPTION_ARG_STRING, &checks, "memory (default), race, init, sync, all or none",
      "LIST"},
-    {"no-poison", 0, 0, G_OPTION_ARG_NONE, &no_poison, "Leave fresh device memory zeroed", NULL},
+    {"no-poison", 0, 0, G_OPTION_ARG_NONE, &no_poison, "Leave fresh memory zeroed", NULL},
     {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &timeout,
      "Time limit for each PATH (default 600, 0 for none)", "SECONDS"},
     {"jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "Verify this many PATHs at once (default 1)", "N"},

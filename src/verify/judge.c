@@ -3,6 +3,7 @@
 // program's own word is taken. The verdict also says what was not compared.
 #include "verify/job.h"
 
+#include "base/vgpu_settings.h"
 #include "verify/journal.h"
 #include "verify/transfers.h"
 
@@ -81,6 +82,7 @@ MatchRules judge_rules(const Job *job, const Reference *reference) {
     g_string_append_printf(pattern, "|%s|waveport virtual GPU|(?i:compute capability)", device);
   }
   rules.ignored = pattern->len ? g_regex_new(pattern->str + 1, G_REGEX_RAW, 0, NULL) : NULL;
+  if (rules.skip_timings) rules.other_gpu_units = VGPU_UNIT_LIMIT;
   rules.any_order |= varies_only_in_order(reference, rules);
   return rules;
 }
@@ -131,6 +133,8 @@ static void conclude_match(Job *job, const Reference *reference, const MatchRule
             "lines of output");
   add_count(compared, " and ", copies->matched, "copy to the host", "copies to the host");
   add_count(left, ", ", output->timings, "timing", "timings");
+  add_count(left, ", ", output->facts, "fact about the GPU", "facts about the GPU");
+  add_count(left, ", ", output->errors, "printed rounding error", "printed rounding errors");
   add_count(left, ", ", output->varying, "value that varies", "values that vary");
   add_count(left, ", ", copies->varying, "copy that varies", "copies that vary");
   add_count(left, ", ", copies->unpaired, "copy with no counterpart", "copies with no counterpart");
@@ -165,17 +169,59 @@ static void fail_on_status(Job *job, const Trial *trial, VerdictKind kind, int w
              trial->status, wanted);
 }
 
+static void compare(const Job *job, const Trial *trial, const Reference *reference,
+                    const MatchRules *rules, OutputMatch *output, TransferMatch *copies) {
+  output_match(reference->out, reference->repeated_out, trial->out, rules, output);
+  if (reference->transfers && !job->options->skip_copies)
+    transfers_match(reference->transfers, trial->transfers, rules->tolerance, copies);
+}
+
+// The least power of ten times the tolerance, up to 1%, at which everything matches. Else 0.
+static double tolerance_needed(const Job *job, const Trial *trial, const Reference *reference,
+                               MatchRules rules) {
+  for (Tolerance *wider = &rules.tolerance; wider->relative > 0 && wider->relative < 0.002;) {
+    *wider = (Tolerance){10 * wider->relative, 10 * wider->absolute};
+    g_auto(OutputMatch) output = {0};
+    TransferMatch copies = {0};
+    compare(job, trial, reference, &rules, &output, &copies);
+    g_autofree char *difference = copies.difference;
+    if (output.matches && !difference) return wider->relative;
+  }
+  return 0;
+}
+
+// Two vendors round differently and order atomics differently. Neither can be told from a fault
+// for certain, so the verdict stands, and says what the differences look like.
+static void characterise(Job *job, const TransferMatch *copies, double tolerance) {
+  enum { FEW = 50 }; // one in this many
+  g_autoptr(GString) text = g_string_new(NULL);
+  if (copies->compared > 1)
+    g_string_printf(text, " Of its %zu values, %zu differ%s.", copies->compared, copies->differing,
+                    copies->differing == 1 ? "s" : "");
+  if (tolerance > 0)
+    g_string_append_printf(text,
+                           " Every difference is small, as those of rounding are: "
+                           "--tolerance %g accepts them.",
+                           tolerance);
+  else if (copies->reordered)
+    g_string_append(text, " They are the same values in another order: if atomics decide the "
+                          "order, use --no-copies.");
+  else if (copies->by_one && copies->differing * FEW <= copies->compared)
+    g_string_append(text, " Each is off by 1: if they are made from floats, that is rounding.");
+  job_add_evidence(job, text->str);
+}
+
 // The most precise difference is reported first, and is the verdict's evidence.
 static void judge_by_reference(Job *job, const Trial *trial, const Reference *reference) {
   MatchRules rules = judge_rules(job, reference);
   g_autoptr(GRegex) ignored = (GRegex *)rules.ignored;
   g_auto(OutputMatch) output = {0};
   TransferMatch copies = {0};
-  output_match(reference->out, reference->repeated_out, trial->out, &rules, &output);
-  if (reference->transfers && !job->options->skip_copies)
-    transfers_match(reference->transfers, trial->transfers, rules.tolerance, &copies);
+  compare(job, trial, reference, &rules, &output, &copies);
   if (copies.difference) report_transfer(job, &copies);
   if (!output.matches) report_output(job, trial, reference, rules, &output);
+  if (job->verdict->evidence)
+    characterise(job, &copies, tolerance_needed(job, trial, reference, rules));
   if (trial->status != reference->status)
     fail_on_status(job, trial, VERDICT_MISMATCH, reference->status);
   if (!job->verdict->evidence) conclude_match(job, reference, &rules, &output, &copies);

@@ -48,19 +48,27 @@ static const Element elements[] = {
     {"unsigned short", KIND_UNSIGNED, 2, 0},
     {"int", KIND_SIGNED, 4, 0},
     {"unsigned int", KIND_UNSIGNED, 4, 0},
+    {"uchar", KIND_UNSIGNED, 1, 0},
+    {"ushort", KIND_UNSIGNED, 2, 0},
+    {"uint", KIND_UNSIGNED, 4, 0},
     {"long", KIND_SIGNED, 8, 0},
     {"unsigned long", KIND_UNSIGNED, 8, 0},
     {"long long", KIND_SIGNED, 8, 0},
     {"unsigned long long", KIND_UNSIGNED, 8, 0},
 };
 
+// Vectors, and the arrays of a parameter such as `double (*)[8]`, count as their elements.
 static const Element *element_named(const char *type) {
   static const char vector[] = "HIP_vector_type<";
   if (g_str_has_prefix(type, vector)) type += strlen(vector);
-  size_t length = strcspn(type, ",");
-  for (size_t i = 0; i < G_N_ELEMENTS(elements); i++)
-    if (strlen(elements[i].name) == length && !strncmp(elements[i].name, type, length))
-      return &elements[i];
+  for (size_t i = 0; i < G_N_ELEMENTS(elements); i++) {
+    const Element *element = &elements[i];
+    if (!g_str_has_prefix(type, element->name)) continue;
+    const char *rest = type + strlen(element->name);
+    if (!*rest || *rest == ',' || g_str_equal(rest, " (") || g_str_equal(rest, " const (") ||
+        (*rest >= '1' && *rest <= '4' && !rest[1]))
+      return element;
+  }
   return &unknown;
 }
 
@@ -131,6 +139,7 @@ typedef struct {
   const Transfer *expected, *actual;
   const Element *element;
   Tolerance tolerance, wide_tolerance; // the second for doubles, where the type is not known
+  bool holds_doubles;                  // though the type is not known
 } Pair;
 
 static bool could_be_close(const Pair *pair, size_t at, unsigned size, Tolerance tolerance) {
@@ -141,12 +150,28 @@ static bool could_be_close(const Pair *pair, size_t at, unsigned size, Tolerance
 
 // An integer followed by a float reads as a double too. A double's low half looks like noise, where
 // an integer is as a rule small.
+static bool could_be_integers(const Pair *pair, size_t at) {
+  int32_t a = bits_at(pair->expected, at, 4), b = bits_at(pair->actual, at, 4);
+  return labs(a) < SMALL_INTEGER && labs(b) < SMALL_INTEGER;
+}
+
 static bool could_be_close_double(const Pair *pair, size_t at) {
   size_t start = at / 8 * 8;
-  int32_t a = bits_at(pair->expected, start, 4), b = bits_at(pair->actual, start, 4);
-  bool both_small = labs(a) < SMALL_INTEGER && labs(b) < SMALL_INTEGER;
-  return pair->expected->header.size % 8 == 0 && !both_small &&
+  return pair->expected->header.size % 8 == 0 &&
+         (pair->holds_doubles || !could_be_integers(pair, start)) &&
          could_be_close(pair, start, 8, pair->wide_tolerance);
+}
+
+// One noisy half in 128 is small by chance. Where the small ones that differ are about that rare
+// among the rest, they are halves of doubles too.
+static bool differs_like_doubles(const Pair *pair) {
+  enum { NOISY_FOR_EACH_SMALL = 16 };
+  size_t counts[2] = {0};
+  for (size_t at = 0; at + 8 <= pair->expected->header.stored; at += 8)
+    if (bits_at(pair->expected, at, 4) != bits_at(pair->actual, at, 4) &&
+        could_be_close(pair, at, 8, pair->wide_tolerance))
+      counts[could_be_integers(pair, at)]++;
+  return counts[false] >= NOISY_FOR_EACH_SMALL * MAX(counts[true], 1);
 }
 
 static bool is_close(const Pair *pair, size_t at) {
@@ -171,7 +196,18 @@ static bool is_unwritten(const Pair *pair, size_t at) {
   return true;
 }
 
-// Returns the offset of the first element that differs, or SIZE_MAX.
+// Returns the offset of the first element that differs from `at` on, or SIZE_MAX.
+static size_t next_difference(const Pair *pair, size_t at, bool *unwritten) {
+  unsigned size = pair->element->size;
+  for (; at < pair->expected->header.stored; at += size) {
+    if (bits_at(pair->expected, at, size) == bits_at(pair->actual, at, size) || is_close(pair, at))
+      continue;
+    if (!is_unwritten(pair, at)) return at;
+    *unwritten = true;
+  }
+  return SIZE_MAX;
+}
+
 static size_t first_difference(Pair *pair, Tolerance tolerance, bool *unwritten) {
   const Transfer *expected = pair->expected;
   const Element *element = pair->element = element_named(pair->actual->header.origin.element);
@@ -179,14 +215,34 @@ static size_t first_difference(Pair *pair, Tolerance tolerance, bool *unwritten)
   if (tolerance.relative > 0) tolerance.relative = fmax(tolerance.relative, element->precision);
   pair->tolerance = scaled(tolerance, expected, element->kind, element->size);
   pair->wide_tolerance = scaled(tolerance, expected, KIND_REAL, 8);
-  for (size_t at = 0; at < expected->header.stored; at += element->size) {
-    if (bits_at(expected, at, element->size) == bits_at(pair->actual, at, element->size) ||
-        is_close(pair, at))
-      continue;
-    if (!is_unwritten(pair, at)) return at;
-    *unwritten = true;
+  pair->holds_doubles = element == &unknown && differs_like_doubles(pair);
+  return next_difference(pair, 0, unwritten);
+}
+
+static int compare_bits(const void *left, const void *right) {
+  uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+  return (a > b) - (a < b);
+}
+
+// How much of a copy differs, and in what way, tells rounding and order from a fault.
+static void survey_differences(const Pair *pair, size_t first, TransferMatch *match) {
+  unsigned size = pair->element->size;
+  g_autoptr(GArray) wanted = g_array_new(false, false, sizeof(uint64_t)),
+                    got = g_array_new(false, false, sizeof(uint64_t));
+  match->by_one = pair->element->kind == KIND_SIGNED || pair->element->kind == KIND_UNSIGNED;
+  bool unwritten;
+  for (size_t at = first; at != SIZE_MAX; at = next_difference(pair, at + size, &unwritten)) {
+    uint64_t a = bits_at(pair->expected, at, size), b = bits_at(pair->actual, at, size);
+    uint64_t mask = UINT64_MAX >> (64 - 8 * size);
+    match->by_one &= ((a - b) & mask) == 1 || ((b - a) & mask) == 1;
+    g_array_append_val(wanted, a);
+    g_array_append_val(got, b);
   }
-  return SIZE_MAX;
+  g_array_sort(wanted, compare_bits);
+  g_array_sort(got, compare_bits);
+  match->reordered = memcmp(wanted->data, got->data, wanted->len * sizeof(uint64_t)) == 0;
+  match->differing = wanted->len;
+  match->compared = (pair->expected->header.stored + size - 1) / size;
 }
 
 static char *show_element(const Transfer *transfer, const Element *element, size_t at) {
@@ -275,6 +331,7 @@ void transfers_match(GBytes *expected, GBytes *actual, Tolerance tolerance, Tran
     if (at != SIZE_MAX) {
       match->difference = describe(&pair, i + 1, wanted->len, at);
       match->origin = pair.actual->header.origin;
+      survey_differences(&pair, at, match);
       return;
     }
     match->matched++;

@@ -15,6 +15,10 @@ typedef struct {
   // The first difference, as a phrase. NULL if there is none. The caller frees it.
   char *difference;
   TransferOrigin origin;
+  // About the copy that holds it.
+  size_t differing, compared; // Elements.
+  bool by_one;                // They are integers, and each is off by 1.
+  bool reordered;             // The same elements are there, in another order.
 } TransferMatch;
 
 // Whether `log` is made of whole records.

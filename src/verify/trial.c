@@ -71,7 +71,10 @@ void trial_free(Trial *trial) {
 // "0 tests failed" and "mismatches: 0" are passes, although they hold a word of failure.
 static const char no_failures[] =
     "(?:(?<![\\w.])0|\\bno|\\bzero)\\s+" NOUN BAD "\\b|"
-    "(?<!max |mean |abs |rel )\\b" BAD "(?:\\s+count)?\\s*[:=]?\\s*0(?![\\w.])";
+    "(?<!max |mean |abs |rel )\\b" BAD "(?:(?:\\s+count)?\\s*[:=]?|\\s+(?:match|test|result|value|"
+                                       "element|pixel)e?s\\s*[:=])\\s*0(?![\\w.])";
+// A share of mismatches is a measurement, and the program may go on to say that it is acceptable.
+static const char share[] = "\\d\\s*\\(?%.*\\bmismatch|\\bmismatch.*\\d\\s*%";
 static const char failure[] =
     "\\b(?:fail(?:ed)?|failure|mismatch(?:es|ed)?|incorrect|wrong)\\b(?!\\s+(?:rate|penalty|score))"
     "|"
@@ -95,18 +98,22 @@ Claim trial_claim(const Trial *trial, char **line) {
   g_autoptr(GRegex) none = g_regex_new(no_failures, flags, 0, NULL);
   g_autoptr(GRegex) bad = g_regex_new(failure, flags, 0, NULL);
   g_autoptr(GRegex) good = g_regex_new(success, flags, 0, NULL);
+  g_autoptr(GRegex) measured = g_regex_new(share, flags, 0, NULL);
+  bool open = true; // to a later pass
   GBytes *const streams[] = {trial->out, trial->err};
   Claim strongest = CLAIM_NONE;
   *line = NULL;
   for (size_t i = 0; i < G_N_ELEMENTS(streams); i++) {
     size_t size;
     const char *text = g_bytes_get_data(streams[i], &size);
-    for (size_t at = 0, length; at < size && strongest != CLAIM_FAIL; at += length + 1) {
+    for (size_t at = 0, length; at < size && open; at += length + 1) {
       const char *newline = memchr(text + at, '\n', size - at);
       length = newline ? (size_t)(newline - text) - at : size - at;
       Claim claim =
           claim_of_line(text + at, strnlen(text + at, length), (GRegex *[]){none, bad, good});
-      if (!claim || claim < strongest) continue; // of several passes, the last sums them up
+      if (!claim || claim < MIN(strongest, CLAIM_PASS)) continue; // the last pass sums up
+      open =
+          claim != CLAIM_FAIL || g_regex_match_full(measured, text + at, length, 0, 0, NULL, NULL);
       strongest = claim;
       g_free(*line);
       *line = g_strstrip(g_utf8_make_valid(text + at, MIN(length, 200)));

@@ -146,20 +146,22 @@ static bool look_for_reliance_on_zeros(Job *job, const Build *build, const Refer
   g_autoptr(Report) unshown = report_new("verify");
   if (judge_again(job, &options, build, reference, unshown) >= VERDICT_MISMATCH) return false;
   job_fail(job, kind, "unwritten-memory", job_place(job),
-           "the program reads device memory that it never wrote: the failure goes away when fresh "
-           "memory is zero, which neither CUDA nor HIP promises. Set it, or give --no-poison");
-  job_add_evidence(job, " It does not fail when fresh device memory is zero.");
+           "the program reads memory that it never wrote: the failure goes away when fresh device, "
+           "shared and local memory are zero, which neither CUDA nor HIP promises. Set it, or give "
+           "--no-poison");
+  job_add_evidence(job, " It does not fail when fresh memory is zero.");
   return true;
 }
 
-// Races and unwritten shared memory that one GPU forgives are the other usual cause, so all
-// checkers get a run, and their errors join the report.
-static void ask_checkers(Job *job, const Build *build, const Reference *reference) {
+// Races that one GPU forgives are the other usual cause. The checkers get a run to find the line of
+// either, and their errors join the report.
+static void ask_checkers(Job *job, const Build *build, const Reference *reference,
+                         unsigned checks) {
   VerdictKind kind = job->verdict->kind;
-  bool were_asked = (job->options->checks & VGPU_CHECK_ALL) == VGPU_CHECK_ALL;
+  bool were_asked = (job->options->checks & checks) == checks;
   if (were_asked || (kind != VERDICT_MISMATCH && kind != VERDICT_FAILED)) return;
   VerifyOptions options = *job->options;
-  options.checks = VGPU_CHECK_ALL;
+  options.checks = checks;
   g_autoptr(Report) checked = report_new("verify");
   if (judge_again(job, &options, build, reference, checked) != VERDICT_FAULT) return;
   for (unsigned i = 0; i < checked->findings->len; i++) {
@@ -198,7 +200,8 @@ bool verify_path(const char *path, const VerifyOptions *options, Report *report,
   g_autoptr(Trial) trial = run_port(&job, &build, reference, error);
   if (!trial) return false;
   judge_trial(&job, trial, reference);
-  if (!look_for_reliance_on_zeros(&job, &build, reference)) ask_checkers(&job, &build, reference);
+  bool relies_on_zeros = look_for_reliance_on_zeros(&job, &build, reference);
+  ask_checkers(&job, &build, reference, relies_on_zeros ? VGPU_CHECK_INIT : VGPU_CHECK_ALL);
   excuse_unused_names(&job);
   return true;
 }

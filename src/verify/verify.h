@@ -17,7 +17,7 @@ typedef struct {
   bool skip_port;    // The source is HIP already.
   bool skip_gpu;     // Do not use an NVIDIA GPU as the reference.
   bool skip_copies;  // Compare a recording's status and output alone.
-  bool skip_poison;  // Leave fresh device memory zeroed.
+  bool skip_poison;  // Leave fresh memory zeroed.
   unsigned checks;   // VgpuCheck flags.
   double timeout;    // Seconds for the whole of one path. 0 is no limit.
 } VerifyOptions;

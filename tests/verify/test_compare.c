@@ -34,8 +34,26 @@ static void test_output(void) {
       {"seed 12 sum 5\n", "seed 13 sum 5\n", "seed 99 sum 5\n", NULL},
       {"seed 12 sum 5\n", "seed 13 sum 5\n", "seed 99 sum 6\n", "6"},
       {"a 1\n", NULL, "a 1 2\n", "2"},
+      {"0.028 avg ms, 3.5 billion items/s\n", NULL, "0.3 avg ms, 0.1 billion items/s\n", NULL},
+      {"Solve time (s): 4.7e-05\n", NULL, "Solve time (s): 0.004\n", NULL},
+      {"0.0001 s, 1.5 %\n", "0.0001 s, 1.7 %\n", "0.0009 s, 7.0 %\n", NULL},
+      {"Name MB/s Min\ncopy 9.5 0.01\n", "Name MB/s Min\ncopy 9.7 0.01\n",
+       "Name MB/s Min\ncopy 1.0 0.20\n", NULL},
+      {"Name MB/s Sum\ncopy 9.5 0.01\n", "Name MB/s Sum\ncopy 9.7 0.01\n",
+       "Name MB/s Sum\ncopy 1.0 0.20\n", "0.20"},
+      {"04 January 2027 05:01:54 PM\n", NULL, "11 March 2027 09:07:32 AM\n", NULL},
+      {"Mon Jan  4 17:01:54 2027\n", NULL, "Thu Feb 11 09:07:32 2028\n", NULL},
+      {"[17:01:54] sum 5\n", "[17:01:55] sum 5\n", "[09:30:00] sum 6\n", "6"},
+      {"best 1:2:3\n", NULL, "best 1:2:4\n", "4"},
+      {"Number of SMs: 132, sum 7\n", NULL, "Number of SMs: 304, sum 8\n", "8"},
+      {"Total global memory: 79.1 GB\n", NULL, "Total global memory: 192.0 GB\n", NULL},
+      {"launching 264 thread blocks\n", NULL, "launching 608 thread blocks\n", NULL},
+      {"found 264 blocks\n", NULL, "found 265 blocks\n", "265"},
+      {"RMS error: 0.000074\n", NULL, "RMS error: 0.000146\n", NULL},
+      {"RMS error: 0.000074\n", NULL, "RMS error: 0.004000\n", "0.004000"},
+      {"max error: 0.5\n", NULL, "max error: 0.6\n", "0.6"},
   };
-  MatchRules rules = {.tolerance = TOLERANCE_DEFAULT, .skip_timings = true};
+  MatchRules rules = {.tolerance = TOLERANCE_DEFAULT, .skip_timings = true, .other_gpu_units = 304};
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autoptr(GBytes) expected = bytes_of(cases[i].expected),
                       repeated = bytes_of(cases[i].repeated), actual = bytes_of(cases[i].actual);
@@ -68,6 +86,11 @@ static void test_claims(void) {
       {"PASS\nFAIL\nPASS\n", CLAIM_FAIL},
       {"10 tests failed\n", CLAIM_FAIL},
       {"Results do not match\n", CLAIM_FAIL},
+      {"Number of incorrect matches: 0\n", CLAIM_PASS},
+      {"Number of incorrect matches: 4\n", CLAIM_FAIL},
+      {"0.02% of bytes mismatched\nTest passed\n", CLAIM_PASS},
+      {"Test passed\n40% of bytes mismatched\n", CLAIM_FAIL},
+      {"mismatch at: 0\n", CLAIM_FAIL},
       {"errors = 3\n", CLAIM_FAIL},
       {"max error: 0.5\npass 2 of 3\nsum 7\n", CLAIM_NONE},
   };
@@ -101,6 +124,8 @@ static void test_copies(void) {
   check_copies("float", floats, nearby, 8, NULL);
   check_copies("Particle", floats, nearby, 8, NULL);
   check_copies("HIP_vector_type<float, 2u>", floats, far, 8, "float 1 should be 2 and is 2.5");
+  check_copies("float2", floats, far, 8, "float 1 should be 2 and is 2.5");
+  check_copies("float const (", floats, far, 8, "float 1 should be 2 and is 2.5");
   check_copies("int", floats, nearby, 8, "int 1 should be 1073741824 and is 1073741828");
   check_copies("Pair", (int[]){4, 5}, (int[]){4, 6}, 8, "word 1 should be 5 and is 6");
   check_copies("Item", &(struct {
@@ -119,6 +144,32 @@ static void test_copies(void) {
   check_copies("int", (int[]){3}, &poison, 4, "should be 3 and is never written");
 }
 
+// Some doubles have a low half that reads as a small integer.
+static void test_many_doubles_of_unknown_type(void) {
+  enum { COUNT = 4096 };
+  double wanted[COUNT], got[COUNT];
+  for (int i = 0; i < COUNT; i++) wanted[i] = 1 / (i + 3.3), got[i] = wanted[i] * (1 + 1e-15);
+  check_copies("Cell", wanted, got, sizeof got, NULL);
+  got[COUNT - 1] = wanted[COUNT - 1] = 0;
+  memcpy(&got[COUNT - 1], &(int){5}, sizeof(int));
+  check_copies("Cell", wanted, got, sizeof got, "should be 0 and is 5");
+}
+
+static TransferMatch survey(const int *expected, const int *actual) {
+  g_autoptr(GBytes) wanted = log_of("", expected, 12), got = log_of("int", actual, 12);
+  TransferMatch match;
+  transfers_match(wanted, got, TOLERANCE_DEFAULT, &match);
+  g_clear_pointer(&match.difference, g_free);
+  return match;
+}
+
+static void test_kinds_of_difference(void) {
+  TransferMatch match = survey((int[]){0, 5, 9}, (int[]){-1, 6, 9});
+  g_assert_true(match.differing == 2 && match.compared == 3 && match.by_one && !match.reordered);
+  match = survey((int[]){0, 5, 9}, (int[]){9, 5, 0});
+  g_assert_true(match.differing == 2 && !match.by_one && match.reordered);
+}
+
 static void test_varying_copy(void) {
   g_autoptr(GBytes) first = log_of("", (int[]){1}, 4), second = log_of("", (int[]){2}, 4);
   g_autoptr(GBytes) kept = transfers_keep_repeated(first, second, TOLERANCE_DEFAULT);
@@ -133,6 +184,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/verify/missing-lines", test_missing_lines);
   g_test_add_func("/verify/claims", test_claims);
   g_test_add_func("/verify/copies", test_copies);
+  g_test_add_func("/verify/many-doubles", test_many_doubles_of_unknown_type);
+  g_test_add_func("/verify/kinds-of-difference", test_kinds_of_difference);
   g_test_add_func("/verify/varying-copy", test_varying_copy);
   return g_test_run();
 }

@@ -123,6 +123,13 @@ class Projects(VerifyTest):
         result = self.verify("app", "--expect", ".", status=1)
         self.assertRegex(result["evidence"], 'line 2 .*"8" was expected and "7" printed')
 
+    def test_small_differences_name_the_tolerance_that_accepts_them(self):
+        self.host_project("app", 'puts("energy 1.000300");')
+        self.write("app.expected", "energy 1.000000\n")
+        result = self.verify("app", "--expect", ".", status=1)
+        self.assertIn("--tolerance 0.001 accepts", result["evidence"])
+        self.verify("app", "--expect", ".", "--tolerance=0.001")
+
 
 class Files(VerifyTest):
     def test_fault_is_at_the_line_of_the_original(self):
@@ -136,6 +143,12 @@ class Files(VerifyTest):
         self.project("README", "")
         result = self.verify("my app/sum.cu", "--", "1", "dirty", status=1)
         self.assertIn("never wrote", finding(result, "unwritten-memory")["message"])
+        self.assertEqual(finding(result, "uninitialised")["line"], 7)
+
+    def test_reliance_on_zeroed_shared_memory_is_named(self):
+        self.write("zeros.cu", RACE.replace("*out != 1", "*out != 0").replace("1, 128", "1, 64"))
+        result = self.verify("zeros.cu", status=1)
+        self.assertIn("shared", finding(result, "unwritten-memory")["message"])
 
     def test_the_checkers_look_for_the_cause_of_a_failure(self):
         self.write("race.cu", RACE)

@@ -48,16 +48,16 @@ void group_free(Group *group) {
   munmap(group, group->mapped_bytes);
 }
 
-static void poison(void *memory, size_t bytes) {
+static void poison(const Group *group, void *memory, size_t bytes) {
   _Static_assert(sizeof(wchar_t) == 4, "wmemset fills dwords");
-  if (bytes) wmemset(memory, (wchar_t)POISON, bytes / 4);
+  if (bytes) wmemset(memory, group->kernel->dispatch->zeroed ? 0 : (wchar_t)POISON, bytes / 4);
 }
 
 static void number_threads(Group *group) {
   const uint32_t *size = group->view.size;
   if (!memcmp(group->thread_ids_size, size, sizeof group->thread_ids_size)) return;
   memcpy(group->thread_ids_size, size, sizeof group->thread_ids_size);
-  poison(group->thread_ids, sizeof group->thread_ids);
+  poison(group, group->thread_ids, sizeof group->thread_ids);
   uint32_t *id = group->thread_ids;
   for (uint32_t z = 0; z < size[2]; z++)
     for (uint32_t y = 0; y < size[1]; y++)
@@ -91,7 +91,7 @@ void group_begin(Group *group, Core *core, uint64_t index) {
   locate(&group->view, kernel->dispatch);
   number_threads(group);
   char *lds = (char *)&group->waves[kernel->waves];
-  poison(lds, kernel->lds_allocated);
+  poison(group, lds, kernel->lds_allocated);
   for (uint32_t i = 0; i < group->view.waves; i++) {
     Wave *wave = &group->waves[i];
     wave->state = WAVE_NEW;
@@ -138,9 +138,9 @@ static void begin_wave(Wave *wave, Group *group) {
   wave->state = WAVE_READY;
   fill_sgprs(wave, group);
   memcpy(wave->vgpr[0], &group->thread_ids[wave->view.index * MACHINE_LANES], sizeof(Row));
-  poison(wave->vgpr[1], (kernel->vgprs - 1) * sizeof(Row));
-  poison(wave->vgpr[ISA_FIRST_AGPR], kernel->agprs * sizeof(Row));
-  poison(wave->scratch, (size_t)kernel->static_scratch_bytes * MACHINE_LANES);
+  poison(group, wave->vgpr[1], (kernel->vgprs - 1) * sizeof(Row));
+  poison(group, wave->vgpr[ISA_FIRST_AGPR], kernel->agprs * sizeof(Row));
+  poison(group, wave->scratch, (size_t)kernel->static_scratch_bytes * MACHINE_LANES);
   if (!wave->core->entry) wave->core->entry = code_block(wave, kernel->entry, 0);
   wave->resume = wave->core->entry;
 }

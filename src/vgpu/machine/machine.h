@@ -70,6 +70,8 @@ typedef struct {
   uint32_t stack_bytes;
   // Workgroups wait for one another, so expect all of them to be resident at once.
   bool cooperative;
+  // Fresh vector registers, LDS and scratch hold zeros, and no poison.
+  bool zeroed;
   MachineHost host;
   const MachineObserver *observer; // NULL in a plain run
 } MachineDispatch;

@@ -51,6 +51,13 @@ bool allocation_is_freeable(const Allocation *allocation) {
 }
 
 bool allocation_any_host_visible(void) { return host_visible_count != 0; }
+
+bool allocation_is_poisoning(void) {
+  static _Atomic int poisoning = -1;
+  if (poisoning < 0) poisoning = setting_number(VGPU_POISON_VARIABLE, 1, 0, 1);
+  return poisoning;
+}
+
 size_t allocation_device_bytes(int device) { return device_bytes[device]; }
 
 // Ranges that overlap compare equal.
@@ -106,7 +113,7 @@ Allocation *allocation_new(AllocationKind kind, int device, size_t size, size_t 
   Region *region;
   void *base = arena_take(group_of(kind, device), size + check_red_zone(), alignment, &region);
   if (!base) return NULL;
-  if (kinds[kind].poisoned && setting_number(VGPU_POISON_VARIABLE, 1, 0, 1))
+  if (kinds[kind].poisoned && allocation_is_poisoning())
     memset(base, VGPU_POISON, size < POISON_LIMIT ? size : POISON_LIMIT);
   Allocation *allocation = enter(kind, device, base, size ? size : 1, region);
   if (!allocation) arena_give_back(region);

@@ -75,5 +75,7 @@ bool allocation_is_host_visible(const Allocation *allocation);
 // Whether hipFree takes it.
 bool allocation_is_freeable(const Allocation *allocation);
 bool allocation_any_host_visible(void);
+// False under --no-poison.
+bool allocation_is_poisoning(void);
 
 size_t allocation_device_bytes(int device);

@@ -249,6 +249,7 @@ void launch_run(const Launch *launch) {
       .dynamic_lds_bytes = launch->dynamic_lds_bytes,
       .stack_bytes = device_at(launch->device)->stack_bytes,
       .cooperative = launch->cooperative,
+      .zeroed = !allocation_is_poisoning(),
       .host = {.context = &run, .find_range = find_range, .send_message = send_message},
   };
   fill_hidden_arguments(&run);
