@@ -45,9 +45,9 @@ BLAS(tpsv, tpsv, TRIANGULAR, TAKES(N), READS(ARRAY, PACKED), Y)
 // Products of matrices
 
 #define GEMM(flags)                                                                                \
-  TAKES(OP), TAKES(OP_B), SIZES, TAKES(K), FACTOR, OPERAND(MATRIX, flags, M, K, OP),               \
-      OPERAND(MATRIX, flags, K, N, OP_B), FACTOR, OPERAND(MATRIX, WRITTEN | (flags), M, N),        \
-      TAKES(BATCHES)
+  TAKES(OP), TAKES(OP_B), SIZES, TAKES(K), FACTOR, OPERAND(MATRIX, SCALED | (flags), M, K, OP),    \
+      OPERAND(MATRIX, SCALED | (flags), K, N, OP_B), FACTOR,                                       \
+      OPERAND(MATRIX, WRITTEN | (flags), M, N), TAKES(BATCHES)
 FORTRAN_ROUTINE(gemm, gemm, gemm, GEMM(0))
 
 // The table in hipblas.h.
@@ -129,24 +129,18 @@ ALL_TYPES(PLAIN, trmm, trmm)
 
 // Element by element
 
-// A matrix whose factor is zero is not read.
 static void add(const Call *call) {
   const Matrix *c = &call->operands[4];
   Value alpha = vector_get(&call->operands[0], 0), beta = vector_get(&call->operands[2], 0);
   Matrix a = routine_operate(call, OP, call->operands[1]),
          b = routine_operate(call, OP_B, call->operands[3]);
-  if (alpha) matrix_touch(call->name, &a, false);
-  if (beta) matrix_touch(call->name, &b, false);
   for (int64_t j = 0; j < c->columns; j++)
     for (int64_t i = 0; i < c->rows; i++)
-      matrix_set(c, i, j,
-                 (alpha ? alpha * matrix_get(&a, i, j) : 0) +
-                     (beta ? beta * matrix_get(&b, i, j) : 0));
+      matrix_set(c, i, j, alpha * matrix_get(&a, i, j) + beta * matrix_get(&b, i, j));
 }
 
-OWN_ROUTINE(geam, add, TAKES(OP), TAKES(OP_B), SIZES, FACTOR,
-            OPERAND(MATRIX, OPTIONAL | UNTOUCHED, M, N, OP), FACTOR,
-            OPERAND(MATRIX, OPTIONAL | UNTOUCHED, M, N, OP_B), WRITES(MATRIX, M, N), TAKES(BATCHES))
+OWN_ROUTINE(geam, add, TAKES(OP), TAKES(OP_B), SIZES, FACTOR, OPERAND(MATRIX, SCALED, M, N, OP),
+            FACTOR, OPERAND(MATRIX, SCALED, M, N, OP_B), WRITES(MATRIX, M, N), TAKES(BATCHES))
 ALL_TYPES(ANY_BATCH, geam, geam)
 
 static void multiply_diagonal(const Call *call) {

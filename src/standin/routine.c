@@ -183,7 +183,7 @@ static DenseStatus refuse(const Job *job, const char *what) {
 
 static DenseStatus check_operand(const Job *job, const Parameter *parameter, const Matrix *m) {
   if (m->type == NUMBER_OTHER) return refuse(job, "this type of number");
-  if (parameter->flags & ANY_LEADING || (!m->data && parameter->flags & OPTIONAL))
+  if (parameter->flags & UNCHECKED || (!m->data && parameter->flags & (OPTIONAL | SCALED)))
     return DENSE_SUCCESS;
   if (!m->data && m->rows && m->columns && (job->call.values[BATCHES] || parameter->kind == SCALAR))
     return reject(job, DENSE_INVALID_VALUE, "an operand is null");
@@ -275,15 +275,16 @@ static Matrix locate(Job *job, int index, int64_t batch) {
   unsigned flags = operand->parameter->flags;
   Matrix m = job->call.operands[index];
   if (operand->on_host && !(flags & WRITTEN)) m.data = operand->copy;
-  if (operand->on_host || !m.data) return matrix_advance(m, batch * operand->stride);
-  if (job->form->batching == BY_POINTERS && operand->parameter->kind != SCALAR &&
+  if (operand->on_host || (!m.data && flags & OPTIONAL))
+    return matrix_advance(m, batch * operand->stride);
+  if (m.data && job->form->batching == BY_POINTERS && operand->parameter->kind != SCALAR &&
       !(flags & (INTEGER | INDEX))) {
     waveport_stand_in_touch(job->form->name, m.data, (batch + 1) * sizeof(void *), false);
     m.data = ((void **)m.data)[batch];
   } else {
     m = matrix_advance(m, batch * operand->stride);
   }
-  if (!(flags & UNTOUCHED)) matrix_touch(job->form->name, &m, flags & WRITTEN);
+  if (!(flags & UNCHECKED)) matrix_touch(job->form->name, &m, flags & WRITTEN);
   return m;
 }
 
@@ -292,13 +293,23 @@ static void run(void *data) {
   const Routine *routine = job->form->routine;
   Call call = job->call;
   for (int64_t batch = 0; batch < call.values[BATCHES]; batch++) {
-    for (int i = 0; i < job->operand_count; i++) call.operands[i] = locate(job, i, batch);
+    void *zeros[OPERAND_LIMIT] = {0};
+    for (int i = 0, factor = 0; i < job->operand_count; i++) {
+      const Parameter *parameter = job->operands[i].parameter;
+      Matrix *m = &call.operands[i];
+      if (parameter->kind == SCALAR) factor = i;
+      if (parameter->flags & SCALED && !vector_get(&call.operands[factor], 0))
+        zeros[i] = (*m = matrix_new(m->type, m->rows, m->columns)).data;
+      else
+        *m = locate(job, i, batch);
+    }
     if (routine->run)
       routine->run(&call);
     else if (needs_widening(job, &call))
       call_widened(job, &call);
     else
       call_as_declared(routine, &call);
+    for (int i = 0; i < job->operand_count; i++) free(zeros[i]);
   }
 }
 

@@ -58,15 +58,15 @@ typedef enum {
 
 enum {
   WRITTEN = 1 << 0,
-  REAL = 1 << 1,        // of the type of a complex number's parts
-  INTEGER = 1 << 2,     // an int
-  INDEX = 1 << 3,       // an int, or 64 bits in the 64-bit forms
-  TYPED = 1 << 4,       // its type follows its address
-  ON_HOST = 1 << 5,     // whatever the pointer mode
-  OPTIONAL = 1 << 6,    // it may be null
-  UNTOUCHED = 1 << 7,   // the routine's own function checks its memory, if it uses it
-  ANY_LEADING = 1 << 8, // and its leading dimension
-  SHARED = 1 << 9,      // one for all batches
+  REAL = 1 << 1,      // of the type of a complex number's parts
+  INTEGER = 1 << 2,   // an int
+  INDEX = 1 << 3,     // an int, or 64 bits in the 64-bit forms
+  TYPED = 1 << 4,     // its type follows its address
+  ON_HOST = 1 << 5,   // whatever the pointer mode
+  OPTIONAL = 1 << 6,  // it may be null
+  UNCHECKED = 1 << 7, // the routine's own function checks it, if it uses it
+  SCALED = 1 << 8,    // it is not read, and may be null, if the scalar before it is zero
+  SHARED = 1 << 9,    // one for all batches
 };
 
 typedef struct {

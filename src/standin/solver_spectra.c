@@ -178,7 +178,7 @@ static void give_vectors(const Call *call, bool full) {
 static void find_jacobi(const Call *call) { give_vectors(call, !call->values[ECONOMY]); }
 static void find_largest(const Call *call) { give_vectors(call, false); }
 
-#define VECTORS(order) OPERAND(SQUARE, OPTIONAL | UNTOUCHED | ANY_LEADING, order)
+#define VECTORS(order) OPERAND(SQUARE, UNCHECKED, order)
 #define PARTS(count) REALS(count), VECTORS(M), VECTORS(N), WORKSPACE
 OWN_ROUTINE(gesvd, find_singular, TAKES(JOB_U), TAKES(JOB_V), SIZES, WRITES(MATRIX, M, N),
             PARTS(LEAST), TAKES(IGNORED), INFO)

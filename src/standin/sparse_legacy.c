@@ -75,7 +75,10 @@ static void sort(const Job *job) {
   free(entries.items);
 }
 
-// COO's calls are not told the index base, so their matrices are one larger.
+// rocSPARSE sorts COO by as many bits as each size has. An index past the matrix, which some
+// programs use to send entries to the end, is in order only if it has no more.
+static int64_t sorted_range(int size) { return size > 0 ? 1LL << (32 - __builtin_clz(size)) : 1; }
+
 #define SORT(format, rows, columns, outer, inner, traits)                                          \
   REQUIRE_COUNTS(m | n | count);                                                                   \
   return SUBMIT(sort,                                                                              \
@@ -84,11 +87,11 @@ static void sort(const Job *job) {
 #define SORT_SHAPE const SparseHandle *handle, int m, int n, int count
 
 SparseStatus hipsparseXcoosortByRow(SORT_SHAPE, int *rows, int *columns, int *order) {
-  SORT(FORMAT_COO, m + 1L, n + 1L, rows, columns, BASE(0));
+  SORT(FORMAT_COO, sorted_range(m), sorted_range(n), rows, columns, BASE(0));
 }
 
 SparseStatus hipsparseXcoosortByColumn(SORT_SHAPE, int *rows, int *columns, int *order) {
-  SORT(FORMAT_COO, n + 1L, m + 1L, columns, rows, BASE(0));
+  SORT(FORMAT_COO, sorted_range(n), sorted_range(m), columns, rows, BASE(0));
 }
 
 SparseStatus hipsparseXcsrsort(SORT_SHAPE, const Traits *traits, int *offsets, int *columns,
