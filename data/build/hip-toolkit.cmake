@@ -1,4 +1,4 @@
-# Stands in for find_package(CUDAToolkit) and the older find_package(CUDA) when USE_HIP is on.
+# Stands in for find_package of CUDAToolkit, the older CUDA, and CCCL's parts when USE_HIP is on.
 # Libraries keep CUDA's names here, and hip-launcher links ROCm's in their place.
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
@@ -16,6 +16,7 @@ set(CUDAToolkit_VERSION "${CMAKE_CUDA_COMPILER_VERSION}")
 set(CUDAToolkit_BIN_DIR "${HIP_STAND_INS}/bin")
 set(CUDAToolkit_LIBRARY_DIR "${HIP_STAND_INS}/lib")
 set(CUDAToolkit_LIBRARY_ROOT "${HIP_STAND_INS}")
+set(CUDAToolkit_ROOT_DIR "${HIP_STAND_INS}")
 set(CUDAToolkit_TARGET_DIR "${HIP_STAND_INS}")
 set(CUDA_VERSION "${CUDA_VERSION_MAJOR}.${CUDA_VERSION_MINOR}")
 set(CUDA_VERSION_STRING "${CUDA_VERSION}")
@@ -28,6 +29,11 @@ set(CUDA_CUDART_LIBRARY -lcudart)
 set(CUDA_CUBLAS_LIBRARIES -lcublas)
 set(CUDA_CUFFT_LIBRARIES -lcufft)
 
+# What CUDA's targets bring with them.
+set(_hip_needs_cusolver -lcublas -lcusparse)
+set(_hip_needs_cublas -lcublasLt)
+set(_hip_needs_cufftw -lcufft)
+
 # The last few are the names of targets, each with the name of its library.
 foreach(_hip_entry ${HIP_CUDA_LIBRARIES} cuda_driver=cuda nvtx3=nvToolsExt nvml=nvidia-ml
                    cuFile=cufile)
@@ -37,13 +43,25 @@ foreach(_hip_entry ${HIP_CUDA_LIBRARIES} cuda_driver=cuda nvtx3=nvToolsExt nvml=
     set(CUDA_${_hip_variant}_LIBRARY ${_hip_library})
     if(NOT TARGET CUDA::${_hip_variant})
       add_library(CUDA::${_hip_variant} INTERFACE IMPORTED GLOBAL)
-      target_link_libraries(CUDA::${_hip_variant} INTERFACE ${_hip_library})
+      target_link_libraries(CUDA::${_hip_variant} INTERFACE ${_hip_library}
+                            ${_hip_needs_${_hip_name}})
     endif()
   endforeach()
 endforeach()
-if(NOT TARGET CUDA::toolkit)
-  add_library(CUDA::toolkit INTERFACE IMPORTED GLOBAL)
-endif()
+
+# A port reaches CCCL's parts through its own headers, so their targets have nothing to add.
+function(thrust_create_target target)
+  if(NOT TARGET ${target})
+    add_library(${target} INTERFACE IMPORTED GLOBAL)
+  endif()
+endfunction()
+foreach(_hip_name CUDA::toolkit CCCL::CCCL CCCL::CUB CCCL::Thrust CCCL::libcudacxx CUB::CUB
+                  Thrust::Thrust libcudacxx::libcudacxx)
+  thrust_create_target(${_hip_name})
+endforeach()
+foreach(_hip_name CCCL CUB Thrust THRUST libcudacxx)
+  set(${_hip_name}_FOUND TRUE)
+endforeach()
 
 # Returns the flags that FindCUDA would give nvcc: those of its variables, and a call's OPTIONS.
 function(_hip_legacy_flags result)
@@ -155,7 +173,20 @@ endfunction()
 # CMAKE_HIP_ARCHITECTURES chooses the GPUs, and there are no extra files to clean.
 function(cuda_select_nvcc_arch_flags result)
   set(${result} "" PARENT_SCOPE)
+  set(${result}_readable sm_80 PARENT_SCOPE)
 endfunction()
+
+function(cuda_detect_installed_gpus result)
+  set(${result} 8.0 PARENT_SCOPE)
+endfunction()
+
+function(cuda_find_library_local_first result names)
+  find_library(${result} NAMES ${names} PATHS "${HIP_STAND_INS}/lib" NO_DEFAULT_PATH)
+endfunction()
+
+macro(find_cuda_helper_libs name)
+  cuda_find_library_local_first(CUDA_${name}_LIBRARY ${name})
+endmacro()
 
 function(cuda_build_clean_target)
 endfunction()

@@ -62,7 +62,7 @@ endfunction()
 
 # The toolkit's libraries. Those that ROCm lacks are here too, so that only their users fail.
 set(HIP_CUDA_LIBRARIES cuda cudart cublas cublasLt cufft cufftw curand cusolver cusparse nvrtc
-    nvToolsExt cudadevrt culibos nvJitLink nvidia-ml nvvm cupti nvjpeg nvptxcompiler cufile nppc
+    nccl nvToolsExt cudadevrt culibos nvJitLink nvidia-ml nvvm cupti nvjpeg nvptxcompiler cufile nppc
     nppial nppicc nppidei nppif nppig nppim nppist nppisu nppitc npps)
 
 # Lays out what find_package, find_program, find_library and find_path look for in a CUDA toolkit.
@@ -70,18 +70,31 @@ set(HIP_CUDA_LIBRARIES cuda cudart cublas cublasLt cufft cufftw curand cusolver 
 function(_hip_write_stand_ins folder)
   set(files ${HIP_CUDA_LIBRARIES})
   list(TRANSFORM files REPLACE ".+" "lib/lib\\0.so")
-  foreach(file IN LISTS files ITEMS include/cuda.h include/cuda_runtime.h include/cublas_v2.h
-                                    include/cuda_runtime_api.h include/crt/host_config.h)
+  set(headers cuda.h cuda_runtime.h cuda_runtime_api.h crt/host_config.h cublas_v2.h cufft.h curand.h
+      cusparse.h cusolverDn.h nvrtc.h nccl.h nvml.h nvToolsExt.h nvtx3/nvToolsExt.h cub/cub.cuh
+      cub/version.cuh cuda/std/version)
+  list(TRANSFORM headers PREPEND include/)
+  foreach(file IN LISTS files headers)
     file(CONFIGURE OUTPUT "${folder}/${file}" CONTENT "")
   endforeach()
   file(CREATE_LINK lib "${folder}/lib64" SYMBOLIC)
   list(JOIN CMAKE_HIP_ARCHITECTURES "," architectures)
   _hip_shell_words(launcher bash "${HIP_LAUNCHER_SCRIPT}" "--rocm=${ROCM_PATH}"
                    "--arch=${architectures}")
-  file(WRITE "${folder}/bin/nvcc" "#!/bin/sh\nexec ${launcher} nvcc \"$@\"\n")
-  file(CHMOD "${folder}/bin/nvcc" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  foreach(program nvcc nvidia-smi)
+    file(WRITE "${folder}/bin/${program}" "#!/bin/sh\nexec ${launcher} ${program} \"$@\"\n")
+    file(CHMOD "${folder}/bin/${program}" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  endforeach()
+  # For commands that say just `nvcc`, now and in the build.
+  set(ENV{PATH} "${folder}/bin:$ENV{PATH}")
+  add_executable(nvcc IMPORTED GLOBAL)
+  set_property(TARGET nvcc PROPERTY IMPORTED_LOCATION "${folder}/bin/nvcc")
   set(toolkit "include([==[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/hip-toolkit.cmake]==])\n")
-  foreach(package CUDA CUDAToolkit)
+  file(WRITE "${folder}/FindCUDA/select_compute_arch.cmake" "${toolkit}")
+  # So that try_compile takes a .cu file.
+  file(WRITE "${folder}/Platform/Linux-Clang-HIP.cmake"
+       "list(APPEND CMAKE_HIP_SOURCE_FILE_EXTENSIONS cu)\n")
+  foreach(package CUDA CUDAToolkit CCCL CUB Thrust libcudacxx)
     file(WRITE "${folder}/Find${package}.cmake" "${toolkit}")
     # From CMake 3.24 these win even where the project replaces CMAKE_MODULE_PATH.
     if(CMAKE_FIND_PACKAGE_REDIRECTS_DIR)
@@ -267,6 +280,16 @@ set(CMAKE_CUDA_COMPILER_ID NVIDIA)
 set(CMAKE_CUDA_COMPILER_LOADED 1)
 set(CMAKE_CUDA_COMPILER_VERSION 12.0.0)
 set(CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES "${ROCM_PATH}/include")
+set(CMAKE_CUDA_COMPILER_TOOLKIT_ROOT "${HIP_STAND_INS}")
+set(CMAKE_CUDA_COMPILER_LIBRARY_ROOT "${HIP_STAND_INS}")
+set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES "${HIP_STAND_INS}/lib")
+set(CMAKE_USER_MAKE_RULES_OVERRIDE_HIP "${HIP_STAND_INS}/Platform/Linux-Clang-HIP.cmake")
+# Projects compute with these. AMD builds present compute capability 8.0, whatever they hold.
+foreach(_hip_kind "" _NATIVE _ALL _ALL_MAJOR)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES${_hip_kind})
+    set(CMAKE_CUDA_ARCHITECTURES${_hip_kind} 80)
+  endif()
+endforeach()
 if(PROJECT_NAME)
   enable_language(HIP)
 endif()

@@ -10,6 +10,9 @@ HIP_SUPPORT := $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
 HIP_LAUNCHER = bash '$(HIP_SUPPORT)/hip-launcher'$(if $(HIP_ARCH), '--arch=$(HIP_ARCH)')$(if \
   $(ROCM_PATH), '--rocm=$(ROCM_PATH)')
 
+# A file that exists, for a $(wildcard ...) that looks for nvcc.
+HIP_NVCC := $(HIP_SUPPORT)/hip-launcher
+
 # Make's built-in rules compile and link with these.
 $(foreach rule,COMPILE.c COMPILE.cc LINK.c LINK.cc LINK.o, \
   $(eval $(rule) = $$(HIP_LAUNCHER) $(value $(rule))))

@@ -2,11 +2,12 @@
 // through one of the CUDA-named headers beside it.
 #pragma once
 
+#define WAVEPORT_PRAGMA(...) _Pragma(#__VA_ARGS__)
+
 #if defined(__HIP__) || (defined(__HIP_PLATFORM_AMD__) && !defined(__CUDACC__))
 #define WAVEPORT_HIP 1
 #define WAVEPORT_ON_AMD(...) __VA_ARGS__
 #define WAVEPORT_ON_NVIDIA(...)
-#define WAVEPORT_PRAGMA(text) _Pragma(#text)
 // Marks what has no port yet. An AMD build that reaches it stops with the message.
 #define WAVEPORT_TODO(message) WAVEPORT_PRAGMA(GCC error message)
 #else
@@ -16,12 +17,16 @@
 #define WAVEPORT_TODO(message)
 #define WAVEPORT_LAUNCH_BOUNDS __launch_bounds__
 #define WAVEPORT_SHIFTS_OUT(...) __VA_ARGS__
+#define WAVEPORT_TO_UNSIGNED(...) __VA_ARGS__
 #define WAVEPORT_DRIVER_RESULT CUresult
 #ifdef __CUDACC__
 #define WAVEPORT_CUDACC 1
 #endif
 #ifdef __NVCC__
 #define WAVEPORT_NVCC 1
+#endif
+#ifdef __CUDA_ARCH_LIST__
+#define WAVEPORT_CUDA_ARCH_LIST __CUDA_ARCH_LIST__
 #endif
 #ifdef __CUDA_ARCH__
 #define WAVEPORT_CUDA_ARCH __CUDA_ARCH__
@@ -35,6 +40,39 @@
   __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront"), __builtin_amdgcn_wave_barrier();
 #else
 #define WAVEPORT_IN_STEP
+#endif
+
+// Around what a __shared__ declaration declares, when its type has a constructor. nvcc leaves that
+// out, and clang does so only in a union. The first two name its first variable.
+#if WAVEPORT_HIP
+#define WAVEPORT_RAW(name)                                                                         \
+  union waveport_raw_##name {                                                                      \
+    __device__ waveport_raw_##name() {}                                                            \
+    __device__ ~waveport_raw_##name() {}                                                           \
+    struct {
+#define WAVEPORT_RAW_END(name)                                                                     \
+  ;                                                                                                \
+  }                                                                                                \
+  members;                                                                                         \
+  }                                                                                                \
+  waveport_shared_##name WAVEPORT_RAW_ALSO(name, name)
+#define WAVEPORT_RAW_ALSO(first, name)                                                             \
+  ;                                                                                                \
+  static constexpr auto &name = waveport_shared_##first.members.name
+#else
+#define WAVEPORT_RAW(name)
+#define WAVEPORT_RAW_END(name)
+#define WAVEPORT_RAW_ALSO(first, name)
+#endif
+
+#ifdef __HIP__
+// Marks a function of the program's that HIP has too, so that calls mean the program's.
+#define WAVEPORT_OWN __attribute__((enable_if(true, "")))
+// Stands for `this->` where the member must be a constant.
+#define WAVEPORT_THIS_CLASS std::remove_pointer<decltype(this)>::type::
+#else
+#define WAVEPORT_OWN
+#define WAVEPORT_THIS_CLASS this->
 #endif
 
 // Follows a file's own device variable that the host copies to or from. With -fgpu-rdc, clang must

@@ -8,13 +8,18 @@
 //   WAVEPORT_KERNEL_START, WAVEPORT_SPREAD(block)
 //       The first statement of each kernel, and the block of each launch, in a file that defines
 //       WAVEPORT_WARP_PER_WAVE. See amd/warp_per_wave.h.
+//   WAVEPORT_SPREAD_FAR(block)
+//       The block of a launch of such a kernel from another file.
 #pragma once
 
 #include "portable.h"
 
 #if WAVEPORT_HIP && defined(__HIP__)
+#include "amd/spread.h"
 #include "amd/turns.h"
+#define WAVEPORT_SPREAD_FAR(...) waveport::spread_block(__VA_ARGS__)
 #else
+#define WAVEPORT_SPREAD_FAR(...) __VA_ARGS__
 #define WAVEPORT_ONE_LANE_AT_A_TIME
 #define WAVEPORT_ALL_LANES
 #endif

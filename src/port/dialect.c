@@ -49,6 +49,21 @@ static void port_unroll(PortUnit *unit, const Token *hash) {
   unit->state->needs_portable = true;
 }
 
+// nvcc takes `#define UNROLL #pragma unroll`.
+static void port_pragma_macros(PortUnit *unit) {
+  for (unsigned i = 0; i < unit->source->macros->len; i++) {
+    const Macro *macro = &g_array_index(unit->source->macros, Macro, i);
+    Span body = macro->body;
+    if (macro->parameters || body.end - body.begin < 3 || !token_is(body.begin, "#") ||
+        !token_is(body.begin + 1, "pragma"))
+      continue;
+    g_autofree char *words = span_text((Span){body.begin + 2, body.end});
+    g_autofree char *text = g_strdup_printf("WAVEPORT_PRAGMA(%s)", words);
+    edits_replace(unit->edits, body, text);
+    unit->state->needs_portable = true;
+  }
+}
+
 static bool draws_number(Span argument) {
   for (const Token *token = argument.begin; token < argument.end; token++)
     if (token_is(token + 1, "(") && token_in(token, "rand random drand48 lrand48")) return true;
@@ -162,7 +177,7 @@ static bool sees_all_of_cub(const TreeFile *file) {
   return opens;
 }
 
-// The names that amd/cub.h declares again for warps of 32 lanes, as they are used.
+// The names that amd/cub.h declares again, most for warps of 32 lanes, as they are used.
 static bool is_narrowed_cub_name(const Token *name) {
   static const char classes[] = "WarpReduce WarpScan WarpLoad WarpStore WarpExchange WarpMergeSort "
                                 "BlockLoad BlockStore BlockExchange";
@@ -170,6 +185,7 @@ static bool is_narrowed_cub_name(const Token *name) {
       "LaneId WarpId LaneMaskLt LaneMaskLe LaneMaskGt LaneMaskGe WARP_SYNC WARP_BALLOT WARP_ANY "
       "WARP_ALL MatchAny WarpMask ShuffleUp ShuffleDown ShuffleIndex LoadDirectWarpStriped "
       "StoreDirectWarpStriped";
+  if (token_is(name, "DeviceReduce")) return token_is(name + 1, "::") && !token_is(name - 1, "::");
   return name->kind == TOKEN_NAME && g_ascii_isupper(*name->text) && token_in(name + 1, "< (") &&
          !token_in(name - 1, ":: . ->") &&
          (token_in(name, functions) || (token_is(name + 1, "<") && token_in(name, classes)));
@@ -188,7 +204,34 @@ static void qualify_cub_names(PortUnit *unit) {
   }
 }
 
+static bool needs_constant(const Token *token) {
+  enum { REACH = 64 };
+  if (token_is(token - 1, "case")) return true;
+  for (const Token *angle = token - 1; angle > token - REACH && angle->kind != TOKEN_END &&
+                                       !token_in(angle, "; { } ( && ||");
+       angle--) {
+    const Token *close = token_is(angle, "<") ? token_match_angle(angle) : NULL;
+    if (close > token) return true;
+  }
+  return false;
+}
+
+// For nvcc a static member is a constant through `this` too. Clang needs the class's name.
+static void port_this_constants(PortUnit *unit) {
+  Span rest = unit->source->tokens;
+  for (const Token *word; (word = span_find(rest, "this")); rest.begin = word + 1) {
+    if (!token_is(word + 1, "->") || word[2].kind != TOKEN_NAME || token_in(word + 3, "( [ . -> <") ||
+        !needs_constant(word) || !port_is_live(unit, word) || port_is_amd_only(unit, word))
+      continue;
+    edits_replace(unit->edits, (Span){word, word + 2}, "WAVEPORT_THIS_CLASS ");
+    unit->state->needs_portable = true;
+  }
+}
+
 void pass_dialect(PortUnit *unit) {
+  port_pragma_macros(unit);
+  if (source_kind(unit->source->path) != SOURCE_HOST && strstr(unit->source->text, "this->"))
+    port_this_constants(unit);
   if (sees_all_of_cub(unit->state->file)) qualify_cub_names(unit);
   if (strstr(unit->source->text, ".so")) check_library_names(unit);
   const Source *source = unit->source;
@@ -200,7 +243,7 @@ void pass_dialect(PortUnit *unit) {
   bool draws = source_kind(source->path) == SOURCE_CUDA && strstr(source->text, "rand");
   if (!has_pairs && !draws && !unrolls) return;
   for (const Token *token = source->tokens.begin; token < source->tokens.end; token++) {
-    if (token->in_directive && token_is(token, "pragma") && token_is(token + 1, "unroll"))
+    if (token_directive(token) == token - 1 && token_is(token, "pragma") && token_is(token + 1, "unroll"))
       port_unroll(unit, token - 1);
     if (has_pairs && token_is(token, "{")) port_braced_pair(unit, token);
     if (draws && draws_number((Span){token, token + 1})) token = check_argument_order(unit, token);

@@ -8,15 +8,19 @@ static const Branch *arm_at(const PortUnit *unit, unsigned index) {
 
 // The lowest capability above 8.0 that the arm's condition names, 1 for any other test of the
 // capability's value, and 0 when it tests none.
-static int64_t capability_tested(const Branch *arm) {
+static int64_t capability_tested(PortUnit *unit, const Branch *arm) {
   Span directive = token_directive_span(arm->directive);
   int64_t found = 0;
   for (const Token *token = directive.begin; token < directive.end; token++) {
-    if (token_starts_with(token, "__CUDA_ARCH_") && !token_is(token, "__CUDA_ARCH__")) return 900;
+    if (token_starts_with(token, "__CUDA_ARCH_") && !token_in(token, "__CUDA_ARCH__ __CUDA_ARCH_LIST__")) return 900;
+    if (token->kind == TOKEN_NAME && branches_lack_macro(unit, token)) return 900;
     if (!token_in(token, "__CUDA_ARCH__ WAVEPORT_CUDA_ARCH")) continue;
     const Token *after = token + 1 + token_is(token + 1, ")");
     if (!token_in(after, "< > <= >= == !=")) continue;
-    int64_t number = g_ascii_strtoll(after[1].text, NULL, 10) + token_is(after, ">");
+    int64_t number = after[1].kind == TOKEN_NAME
+                         ? port_evaluate(unit, (Span){after + 1, after + 2}).number
+                         : g_ascii_strtoll(after[1].text, NULL, 10);
+    number += token_is(after, ">");
     found = number > 800 ? number : MAX(found, 1);
   }
   return found;
@@ -27,6 +31,20 @@ static bool fills_body(const Function *function, const Branch *first, const Bran
   if (!function || first->directive < function->body) return false;
   return token_next(function->body) > first->directive &&
          token_previous(token_match(function->body)) < last->end;
+}
+
+// Whether the code only lets a dependent launch start early, which on AMD it never does.
+static bool only_overlaps_launches(const Branch *first, const Branch *last) {
+  for (const Token *token = first->directive; token < last->end; token = token_skip(token)) {
+    if (token->in_directive || token_in(token, "; asm __asm__ volatile __volatile__ "
+                                               "cudaGridDependencySynchronize "
+                                               "cudaTriggerProgrammaticLaunchCompletion"))
+      continue;
+    if (!token_is(token, "(") ||
+        !(token_is(token + 1, ")") || token_starts_with(token + 1, "\"griddepcontrol")))
+      return false;
+  }
+  return true;
 }
 
 static void report_dropped(PortUnit *unit, const Branch *first, const Branch *last,
@@ -60,7 +78,7 @@ static void check_conditional(PortUnit *unit, unsigned index) {
   if (!(reach[first->parent] & REACH_DEVICE)) return;
   for (; index; index = last->next) {
     last = arm_at(unit, index);
-    needed = MAX(needed, capability_tested(last));
+    needed = MAX(needed, capability_tested(unit, last));
     const Token *content = token_directive_span(last->directive).end;
     if (token_is(content, "__builtin_trap") && !(reach[index] & REACH_NVIDIA))
       has_guard = true;
@@ -72,7 +90,7 @@ static void check_conditional(PortUnit *unit, unsigned index) {
     port_report(unit, first->directive, SEVERITY_NOTE, "arch-guard",
                 "AMD builds present compute capability 8.0, and take the branch on line %u",
                 taken->directive->line);
-  else if (needed > 1)
+  else if (needed > 1 && !only_overlaps_launches(first, last))
     report_dropped(unit, first, last, has_guard);
   else
     port_report(unit, first->directive, SEVERITY_NOTE, "arch-guard",

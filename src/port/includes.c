@@ -26,8 +26,7 @@ static void insert_include(PortUnit *unit, const char *position, const char *hea
   edits_insert_lines(unit->edits, position, line);
 }
 
-// The branch of the file's include guard, or 0.
-static unsigned guard_branch(const Source *source) {
+unsigned guard_branch(const Source *source) {
   const Token *first = source->tokens.begin;
   if (token_is(first + 1, "pragma")) first = token_directive_span(first).end;
   if (source->branches->len < 2) return 0;
@@ -130,16 +129,10 @@ static void port_cuda_header(PortUnit *unit, const Token *header, const char *na
   if (!token_is(header, path)) edits_replace(unit->edits, (Span){header, header + 1}, path);
 }
 
-// An include that names the project's own copy of a library by its path. NVIDIA builds keep it.
-static void port_vendored_header(PortUnit *unit, const Token *header, const TreeFile *file) {
-  g_autofree char *path = g_strconcat("/", file->entry->path, NULL);
-  const char *cub = g_strrstr(path, "/cub/"), *thrust = g_strrstr(path, "/thrust/");
-  const char *name = cub && (!thrust || cub > thrust) ? cub
-                     : thrust                         ? thrust
-                                                      : strstr(path, "/cuda/");
-  if (!name++ || !port_is_live(unit, header)) return;
+// For an include that reaches CUDA's header `name` by a path of its own, which NVIDIA builds keep.
+static void port_header_at_path(PortUnit *unit, const Token *header, const char *name) {
   const HeaderRow *row = table_header(name);
-  if (!row && !thrust) return;
+  if ((!row && !g_str_has_prefix(name, "thrust/")) || !port_is_live(unit, header)) return;
   port_record(unit, header, row ? row->category : "thrust", name, EFFORT_MECHANICAL);
   g_autofree char *shim = quoted_path(unit, row ? name : THRUST_SHIM);
   g_autofree char *library = row ? g_strdup("") : g_strdup_printf("#include <%s>\n", name);
@@ -148,6 +141,21 @@ static void port_vendored_header(PortUnit *unit, const Token *header, const Tree
   edits_insert_lines(unit->edits, source_line_start(unit->source, token_directive(header)->text),
                      lines);
   edits_insert_after(unit->edits, header, "\n#endif");
+}
+
+static void port_vendored_header(PortUnit *unit, const Token *header, const TreeFile *file) {
+  g_autofree char *path = g_strconcat("/", file->entry->path, NULL);
+  const char *cub = g_strrstr(path, "/cub/"), *thrust = g_strrstr(path, "/thrust/");
+  const char *name = cub && (!thrust || cub > thrust) ? cub
+                     : thrust                         ? thrust
+                                                      : strstr(path, "/cuda/");
+  if (name) port_header_at_path(unit, header, name + 1);
+}
+
+// The name of a header that is given by its place in a toolkit, as /usr/local/cuda/include/cuda.h.
+static const char *within_toolkit(const Token *header) {
+  const char *folder = header->text[1] == '/' ? memmem(header->text, header->length, "/include/", strlen("/include/")) : NULL;
+  return folder && memmem(header->text, header->length, "cuda", strlen("cuda")) ? folder + strlen("/include/") : NULL;
 }
 
 static void port_includes(PortUnit *unit) {
@@ -161,6 +169,10 @@ static void port_includes(PortUnit *unit) {
     if (for_amd && own) tree_need_shim(unit->state->tree, own);
     if (!for_amd && found && found->is_vendored) port_vendored_header(unit, header, found);
     if (for_amd || found) continue;
+    if (within_toolkit(header)) {
+      port_header_at_path(unit, header, name + (within_toolkit(header) - header->text - 1));
+      continue;
+    }
     const HeaderRow *row = strstr(own ? own : name, "..") ? NULL : table_header(own ? own : name);
     if (g_str_has_prefix(own ? own : name, "thrust/") &&
         (!thrust ||
@@ -194,7 +206,7 @@ static void port_header_tests(PortUnit *unit) {
     unit->state->needs_portable = true;
     if (token_is(test - 2, "WAVEPORT_HIP")) continue;
     edits_insert_before(unit->edits, test,
-                        table_lacks_header(row) ? "(!WAVEPORT_HIP && " : "(WAVEPORT_HIP || ");
+                        !table_has_whole_header(row) ? "(!WAVEPORT_HIP && " : "(WAVEPORT_HIP || ");
     edits_insert_after(unit->edits, token_match(test + 1), ")");
   }
 }
@@ -206,6 +218,8 @@ void pass_includes(PortUnit *unit) {
   bool portable = state->needs_portable || source_kind(source->path) == SOURCE_CUDA;
   for (unsigned i = 0; i < state->file->included->len; i++)
     portable |= ((const TreeFile *)state->file->included->pdata[i])->is_vendored;
+  for (unsigned i = 0; i < source->includes->len; i++)
+    portable |= within_toolkit(g_array_index(source->includes, const Token *, i)) != NULL;
   if (source->tokens.begin < source->tokens.end) {
     const char *top = insertion_point(source, first_content(source));
     portable = portable && !is_included_early(unit, NULL);

@@ -1,6 +1,7 @@
 // Launches keep their <<<>>> form, which HIP shares. This pass mends the spellings that only nvcc
 // takes, converts __launch_bounds__, and refuses launches from device code.
 #include "port/passes.h"
+#include "port/progress/far_launches.h"
 
 static void close_up(PortUnit *unit, const Token *chevrons, const char *tight) {
   if (!chevrons || token_is(chevrons, tight)) return;
@@ -16,6 +17,7 @@ static void port_launch(PortUnit *unit, const Token *open) {
   close_up(unit, open, "<<<");
   close_up(unit, token_match(open), ">>>");
   unit->state->needs_portable = true;
+  far_mark_launch(unit, open);
   Span shapes[2];
   for (unsigned i = MIN(token_arguments(open, shapes, 2), 2u); i-- > 0;)
     if (token_is(shapes[i].begin, "{")) edits_insert_before(unit->edits, shapes[i].begin, "dim3");

@@ -5,6 +5,7 @@
 // What this file knows about one row.
 typedef struct {
   bool is_macro, is_declared, is_hidden; // By the project, here or in a related file.
+  bool is_always_macro;                  // And not only in some builds.
   bool has_header, explained;
   const Token *hidden_until; // The end of a scope in which the project's own declaration counts.
 } Usage;
@@ -23,6 +24,9 @@ static Usage *usage_of(Names *names, const NameRow *row) {
 static void learn_declarations(Names *names, const TreeFile *file, bool visible) {
   for (unsigned i = 0; i < file->macros->len; i++)
     usage_of(names, file->macros->pdata[i])->is_macro = true;
+  bool is_read = file->is_always_included || file == names->unit->state->file || !file->includers->len;
+  for (unsigned i = 0; is_read && i < file->certain->len; i++)
+    usage_of(names, file->certain->pdata[i])->is_always_macro = true;
   for (unsigned i = 0; i < file->declared->len; i++)
     usage_of(names, file->declared->pdata[i])->is_declared = true;
   for (unsigned i = 0; visible && i < file->hiding->len; i++)
@@ -39,7 +43,15 @@ static const Token *scope_end(const PortUnit *unit, const Token *name) {
   return token_is(close + 1, "{") ? token_skip(close + 1) : close;
 }
 
+// As in cudaMemcpyKind::cudaMemcpyDefault, which is the API's own name all the same.
+static bool is_in_api_enum(const Token *name) {
+  return token_is(name - 1, "::") && name[-2].kind == TOKEN_NAME && table_name(name - 2) &&
+         (token_starts_with(name - 2, "cu") || token_starts_with(name - 2, "CU") ||
+          token_starts_with(name - 2, "n"));
+}
+
 static bool is_qualified(const Token *name) {
+  if (is_in_api_enum(name)) return false;
   return token_in(name - 1, ". ->") ||
          (token_is(name - 1, "::") && !token_in(name - 2, "return else") &&
           (name[-2].kind == TOKEN_NAME || token_in(name - 2, "> >>")));
@@ -49,6 +61,19 @@ static bool is_qualified(const Token *name) {
 static const Token *tested_by(const Token *name) {
   const Token *word = name - 1 - token_is(name - 1, "(");
   return name->in_directive && token_in(word, "ifdef ifndef defined") ? word : NULL;
+}
+
+// CUDA's structs and enums that are typedefs on AMD, and are declared before any file's own code.
+static bool is_only_typedef(const NameRow *row) {
+  return token_starts_with(&row->cuda, "cudaExternal") ||
+         token_in(&row->cuda, "cudaGraphicsResource cudaLibraryOption cublasContext cusparseContext "
+                              "cusolverDnContext curandStateXORWOW curandStatePhilox4_32_10");
+}
+
+static void drop_tag(PortUnit *unit, const Token *name) {
+  const Token *tag = name - 1;
+  if (token_is(tag - 2, "WAVEPORT_ON_NVIDIA")) return;
+  port_keep_for_nvidia(unit, (Span){tag, token_is(name + 1, ";") ? name + 2 : name});
 }
 
 static void use(PortUnit *unit, const NameRow *row, unsigned flag) {
@@ -111,7 +136,8 @@ static bool build_makes_modules(const PortUnit *unit) {
 // Advice on a wrapper says what a plain rename would have got wrong. On a name that is only
 // renamed, it says what does differ.
 static void explain(PortUnit *unit, const Token *at, const NameRow *row, Usage *usage) {
-  if (usage->explained || !row->advice) return;
+  // A table of messages names every status, and expects none.
+  if (usage->explained || !row->advice || (token_is(at - 1, "case") && token_in(at + 2, "return case"))) return;
   usage->explained = true;
   if (token_starts_with(&row->cuda, "cuModuleLoad") && build_makes_modules(unit)) return;
   if (row->kind == NAME_API || row->kind == NAME_SAME)
@@ -199,10 +225,16 @@ void pass_names(PortUnit *unit) {
     }
     const Macro *macro = source_macro_at(unit->source, name);
     Usage *usage = usage_of(&names, row);
-    if ((macro && macro_parameter_index(macro, name) >= 0) || is_own_name(&names, name, row, usage))
-      continue;
-    if (port_is_amd_only(unit, name)) continue;
+    if ((macro && macro_parameter_index(macro, name) >= 0) || port_is_amd_only(unit, name)) continue;
+    // Builds for other GPUs, or for none, often define CUDA's names. The rest need the real ones.
+    if (usage->is_macro && !usage->is_always_macro && !declaration_at(name) && !tested_by(name) &&
+        (row->kind == NAME_API || row->kind == NAME_WRAP)) {
+      account(unit, name, row, usage);
+      use(unit, row, USE_KEPT);
+    }
+    if (is_own_name(&names, name, row, usage)) continue;
     account(unit, name, row, usage);
     respell(unit, name, row);
+    if (token_in(name - 1, "struct enum") && is_only_typedef(row)) drop_tag(unit, name);
   }
 }

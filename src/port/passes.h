@@ -16,6 +16,7 @@ typedef struct UnitState {
   bool needs_portable;
   GPtrArray *included, *includers;
   Constants *constants;
+  GHashTable *lacked; // What branches_lack_macro has found.
 } UnitState;
 
 typedef struct {
@@ -27,8 +28,18 @@ typedef struct {
 // Runs every pass on a file, and leaves the results in it.
 void unit_port(Tree *tree, TreeFile *file);
 
-// Returns the REACH_ flags of each branch. The caller frees them.
-uint8_t *branches_reach(const Source *source);
+// Returns the REACH_ flags of each branch, for the caller to free. With the unit that is or includes
+// the source, what the project's own macros say of the compute capability is known too.
+uint8_t *branches_reach(const Source *source, PortUnit *unit);
+
+// Notes a macro that only some compute capabilities may have.
+void branches_note_macro(Tree *tree, const Source *source, const Macro *macro);
+
+// Whether the project defines the macro only for capabilities that AMD builds do not present.
+bool branches_lack_macro(PortUnit *unit, const Token *name);
+
+// The branch of the file's include guard, or 0.
+unsigned guard_branch(const Source *source);
 
 // How a name is being declared at this token, if it is.
 typedef enum { DECLARES_NOTHING, DECLARES_MACRO, DECLARES_FUNCTION, DECLARES_OBJECT } Declares;
@@ -37,10 +48,15 @@ Declares declaration_at(const Token *name);
 // Ports one use of a name that the compiler will form by pasting, at the token that causes it.
 void names_use_pasted(PortUnit *unit, const Token *at, const NameRow *row);
 
-// Notes the function that a __device__ or __global__ belongs to, for pass_spaces.
-void spaces_note(Tree *tree, const TreeFile *file, const Token *specifier);
+// For pass_spaces, these note a function whose specifier `word` may be, and a macro that may stand
+// for some. The first returns the token up to which the declaration has been read.
+const Token *spaces_note(Tree *tree, const TreeFile *file, const Token *word);
+void spaces_note_macro(Tree *tree, const TreeFile *file, const Macro *macro);
 
 void pass_spaces(PortUnit *unit);
+void pass_shared_objects(PortUnit *unit);
+void pass_initialisers(PortUnit *unit);
+void pass_float_casts(PortUnit *unit);
 void pass_names(PortUnit *unit);
 void pass_pasting(PortUnit *unit);
 void pass_launches(PortUnit *unit);

@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "port/build/build.h"
 #include "port/passes.h"
+#include "port/progress/far_launches.h"
 
 static void port_build_file(TreeFile *file) {
   g_autoptr(GError) error = NULL;
@@ -15,7 +16,7 @@ static void port_build_file(TreeFile *file) {
   build.text = text;
   GString *ported = build_port(&build, file->report);
   if (ported) file->ported = g_string_free(ported, false);
-  file->uses_build_helpers = ported || strstr(text, support);
+  file->uses_build_helpers = ported || strstr(text, support) || file->report->findings->len;
 }
 
 static void port_file(unsigned index, void *context) {
@@ -46,6 +47,11 @@ bool port_run(const char *path, const PortOptions *options, Report *report, GErr
   support_read_existing(tree, tree->listing->root);
   survey_tree(tree);
   parallel_for(tree->files->len, 0, "porting", port_file, tree);
+  g_autoptr(GPtrArray) launchers = far_launchers(tree);
+  for (unsigned i = 0; i < launchers->len; i++) {
+    tree_reset_file(launchers->pdata[i]);
+    unit_port(tree, launchers->pdata[i]);
+  }
 
   if (options->mode == PORT_AUDIT || options->whole_story) verdicts_settle(tree);
   if (options->whole_story && options->mode != PORT_DIFF) {

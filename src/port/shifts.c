@@ -1,6 +1,6 @@
 // C++ leaves a shift by an operand's whole width undefined. NVIDIA GPUs shift every bit out, and
 // AMD's take the count modulo the width, so `(1u << lanes) - 1` is 0 there for 32 lanes. The idioms
-// that meet this case get a mark on their left operand.
+// that meet this case get a mark on their count.
 #include "port/passes.h"
 
 #define MARK "WAVEPORT_SHIFTS_OUT"
@@ -18,12 +18,14 @@ static Span left_operand(const Token *shift) {
   return (Span){whole ? first : shift, shift};
 }
 
-static Span right_operand(const Token *shift) {
-  const Token *end = shift + 1;
-  while (end->kind != TOKEN_END && !token_in(end, ") ] } , ; ? : << >>") &&
+// As far as it binds more tightly than a shift.
+static Span expression_from(const Token *first) {
+  const Token *end = first;
+  while (end->kind != TOKEN_END && token_directive(end) == token_directive(first - 1) &&
+         end->to_match >= 0 && !token_in(end, ", ; ? : << >>") &&
          !(constant_precedence(end) && !token_in(end, "+ - * / %")))
     end = token_skip(end);
-  return (Span){shift + 1, end};
+  return (Span){first, end};
 }
 
 static bool is_constant(PortUnit *unit, Span span, int64_t number) {
@@ -50,42 +52,96 @@ static bool builds_mask(PortUnit *unit, Span left, Span right) {
          (less_one && is_constant(unit, left, 1));
 }
 
-// `word >> (32 - n)`, but for half of a rotation, whose result is the same either way.
-static bool takes_end_bits(Span left, Span right) {
+// `32 - n` or `(WORD_BITS - n)`.
+static bool counts_from_width(PortUnit *unit, Span count) {
+  while (token_is(count.begin, "(") && token_skip(count.begin) == count.end)
+    count = token_inside(count.begin);
+  const Token *minus = count.begin;
+  while (minus < count.end && !token_is(minus, "-")) minus = token_skip(minus);
+  Span width = {count.begin, minus};
+  return minus < count.end && minus > count.begin &&
+         (span_find(width, "sizeof") ||
+          (may_be_constant(width) && (is_constant(unit, width, 32) || is_constant(unit, width, 64))));
+}
+
+// The same, perhaps by way of a variable that was set shortly before.
+static bool takes_end_bits(PortUnit *unit, Span count) {
+  enum { REACH = 300 };
+  const Token *name = count.begin;
+  if (count.end > name + 1 || name->kind != TOKEN_NAME) return counts_from_width(unit, count);
+  for (const Token *set = name - 1; set > name - REACH && set->kind != TOKEN_END; set--)
+    if (token_equal(set, name) && token_is(set + 1, "="))
+      return counts_from_width(unit, expression_from(set + 2));
+  return false;
+}
+
+// Half of a rotation, whose result is the same either way.
+static bool rotates(Span left, Span right) {
   const Token *before = left.begin - 1, *after = right.end;
   if (token_is(before, "(") && token_is(after, ")")) before--, after++;
   const Token *other = token_is(before, "|") && token_is(before - 1, ")") ? token_match(before - 1)
                        : token_is(after, "|")                             ? after + 1
                                                                           : NULL;
-  bool rotates = other && token_is(other, "(") && token_equal(other + 1, left.begin);
-  return !rotates && token_is(right.begin, "(") && token_in(right.begin + 1, "32 32u 32U 64") &&
-         token_is(right.begin + 2, "-");
+  if (left.begin == left.end || !other || !token_is(other, "(")) return false;
+  for (const Token *token = left.begin; token < left.end; token++)
+    if (!token_equal(token, ++other)) return false;
+  return token_in(other + 1, "<< >>");
 }
 
-static void mark_shift(PortUnit *unit, const Token *shift) {
+static bool is_in_condition(const Source *source, const Token *name) {
+  for (unsigned i = 1; i < source->branches->len; i++) {
+    Span test = token_directive_span(g_array_index(source->branches, Branch, i).directive);
+    for (const Token *token = test.begin; token < test.end; token++)
+      if (token_equal(token, name) && token_is(token + 1, "(")) return true;
+  }
+  return false;
+}
+
+// Whether device code may use the macro, and no #if does, where the mark would not be understood.
+static bool serves_device_code(PortUnit *unit, const Macro *macro) {
+  const GPtrArray *includers = port_includers(unit);
+  bool has_device_code = false;
+  for (unsigned i = 0; i <= includers->len; i++) {
+    const Source *source = i < includers->len ? includers->pdata[i] : unit->source;
+    if (is_in_condition(source, macro->name)) return false;
+    has_device_code |= strstr(source->text, "__device__") || strstr(source->text, "__global__");
+  }
+  return has_device_code;
+}
+
+static void mark_shift(PortUnit *unit, const Token *shift, const Macro *macro) {
+  Span right = expression_from(shift + 1);
+  if (right.begin == right.end || token_is(right.begin, MARK) ||
+      (right.end - right.begin == 1 && right.begin->kind != TOKEN_NAME))
+    return;
   Span left = left_operand(shift);
-  if (left.begin == left.end) return;
-  Span right = right_operand(shift);
-  if (right.end - right.begin < 1 ||
-      (right.end - right.begin == 1 && right.begin->kind == TOKEN_NUMBER))
+  bool is_mask = left.begin < left.end && builds_mask(unit, left, right);
+  if ((!is_mask && (!takes_end_bits(unit, right) || rotates(left, right))) ||
+      token_match_angle(shift) || port_evaluate(unit, right).known || !port_is_live(unit, shift) ||
+      port_is_amd_only(unit, shift) || (macro && !serves_device_code(unit, macro)))
     return;
-  if ((!takes_end_bits(left, right) && !builds_mask(unit, left, right)) ||
-      port_evaluate(unit, right).known || !port_is_live(unit, shift) ||
-      port_is_amd_only(unit, shift))
-    return;
-  edits_insert_before(unit->edits, left.begin, MARK "(");
-  edits_insert_after(unit->edits, left.end - 1, ")");
+  edits_insert_before(unit->edits, right.begin, MARK "(");
+  edits_insert_after(unit->edits, right.end - 1, ")");
   port_need_header(unit, "amd/shift.h");
   port_record(unit, shift, "intrinsic", "shift by the whole width", EFFORT_MECHANICAL);
 }
 
+static void mark_shifts(PortUnit *unit, Span code, const Macro *macro) {
+  for (const Token *token = code.begin; token < code.end; token++) {
+    if (token->kind == TOKEN_NAME && token_is(token, MARK)) port_need_header(unit, "amd/shift.h");
+    if (token_in(token, "<< >> <<= >>=") && token->in_directive == (macro != NULL))
+      mark_shift(unit, token, macro);
+  }
+}
+
 void pass_shifts(PortUnit *unit) {
+  for (unsigned i = 0; i < unit->source->macros->len; i++) {
+    const Macro *macro = &g_array_index(unit->source->macros, Macro, i);
+    if (macro->parameters) mark_shifts(unit, macro->body, macro);
+  }
   for (unsigned i = 0; i < unit->functions->len; i++) {
     const Function *function = &g_array_index(unit->functions, Function, i);
-    if ((!function->kernel && !function->device) || function->body->in_directive) continue;
-    for (const Token *token = function->body; token < token_match(function->body); token++) {
-      if (token_is(token, MARK)) port_need_header(unit, "amd/shift.h");
-      if (token_in(token, "<< >>") && !token->in_directive) mark_shift(unit, token);
-    }
+    if ((function->kernel || function->device) && !function->body->in_directive)
+      mark_shifts(unit, token_inside(function->body), NULL);
   }
 }

@@ -1,145 +1,223 @@
-// nvcc takes __host__ and __device__ from any one declaration of a function. Clang counts them as
-// part of the signature, so the others get them too. The survey notes each signature that has them.
+// nvcc adds up the __host__ and __device__ of all of a function's declarations. Clang counts them as
+// part of the signature, so each declaration gets those that it lacks. The survey notes every
+// declaration that may have some, and every macro that may stand for them.
+#include "port/declarations.h"
 #include "port/passes.h"
+#include "port/progress/far_launches.h"
 
-enum { MAX_PARAMETERS = 32, MAX_SPECIFIERS = 64 };
-enum { SPACE_DEVICE = 1, SPACE_HOST = 2, SPACE_KERNEL = 4, SPACE_UNKNOWN = 8 };
+enum { SPACE_DEVICE = 1, SPACE_HOST = 2, SPACE_KERNEL = 4 };
+enum { MAX_MACRO_TOKENS = 16, MAX_MACRO_DEPTH = 4 };
 
+// A declaration's specifiers, or a macro's body.
 typedef struct {
   const TreeFile *file;
   unsigned spaces;
-  bool is_definition; // Two of those are in different #if branches, and say nothing of each other.
-} Declared;
+  const char *macros[2]; // Interned names in it that may bring more.
+  bool is_definition;    // Two of those are in different #if branches.
+} Specifiers;
 
-// The name after `struct`, `class` or `namespace`, for the brace that opens one.
-static const Token *scope_name(const Token *open) {
-  for (const Token *word = open - 1;
-       word > open - MAX_SPECIFIERS && word->kind != TOKEN_END && !token_in(word, "; { }"); word--)
-    if (token_in(word - 1, "struct class namespace") && word->kind == TOKEN_NAME) return word;
-  return NULL;
+static unsigned space_named(const Token *word) {
+  return token_is(word, "__device__")   ? SPACE_DEVICE
+         : token_is(word, "__host__")   ? SPACE_HOST
+         : token_is(word, "__global__") ? SPACE_KERNEL
+                                        : 0;
 }
 
-// A parameter's type: its tokens but for its name and default value.
-static void append_type(GString *key, Span parameter) {
-  const Token *value = span_find(parameter, "="), *end = value ? value : parameter.end;
-  if (end - parameter.begin > 1 && end[-1].kind == TOKEN_NAME && !token_in(end - 2, ":: const") &&
-      !type_size((Span){end - 1, end}))
-    end--;
-  for (const Token *token = parameter.begin; token < end; token++)
-    g_string_append_c(g_string_append_len(key, token->text, token->length), ' ');
-  g_string_append_c(key, ',');
+static bool may_be_macro(const Token *word) {
+  return word->kind == TOKEN_NAME && word->length > 1 && !token_starts_with(word, "WAVEPORT_") &&
+         (token_is_capitals(word) ||
+          (*word->text == '_' && !token_in(word, "__forceinline__ __inline__ __attribute__")));
 }
 
-// The innermost scope, the name, the parameters' types and a method's `const`.
-static char *signature(const Token *name) {
-  bool is_qualified = token_is(name - 1, "::");
-  const Token *angle = is_qualified ? token_match_angle(name - 2) : NULL,
-              *open = token_parent(name);
-  const Token *around = !is_qualified && open ? scope_name(open) : NULL;
-  Token scope = angle ? angle[-1] : is_qualified ? name[-2] : around ? *around : token_of("");
-  GString *key = g_string_new_len(scope.text, scope.length);
-  g_string_append_printf(key, "::%.*s(", (int)name->length, name->text);
-  Span parameters[MAX_PARAMETERS];
-  unsigned count = token_arguments(name + 1, parameters, MAX_PARAMETERS);
-  for (unsigned i = 0; i < MIN(count, MAX_PARAMETERS); i++) append_type(key, parameters[i]);
-  if (token_is(token_skip(name + 1), "const")) g_string_append(key, "const");
-  return g_string_free(key, false);
-}
-
-// Reads back from a function's name to where its specifiers start, which is after any template
-// head.
-static unsigned spaces_before(const Token *name, const Token **first) {
-  unsigned spaces = 0;
-  const Token *token = name - 1;
-  for (; token->kind != TOKEN_END && !token->in_directive && !token_in(token, "; { } :"); token--) {
-    if (token < name - MAX_SPECIFIERS) return SPACE_UNKNOWN;
-    const Token *angle = token_is(token, ">") ? token_match_angle(token) : NULL;
-    if (angle && token_is(angle - 1, "template")) break;
-    if (angle) token = angle;
-    if (token_is(token, "__device__"))
-      spaces |= SPACE_DEVICE;
-    else if (token_is(token, "__host__"))
-      spaces |= SPACE_HOST;
-    else if (token_is(token, "__global__"))
-      spaces |= SPACE_KERNEL;
-    // A name in capitals may be a macro for them.
-    else if (token_in(token, ") = , ( friend extern typedef") ||
-             (token->kind == TOKEN_NAME && token->length > 1 && token_is_capitals(token)))
-      spaces |= SPACE_UNKNOWN;
+static Specifiers specifiers_in(const TreeFile *file, Span span) {
+  Specifiers found = {.file = file};
+  unsigned count = 0;
+  for (const Token *word = span.begin; word < span.end; word++) {
+    if (token_is(word, "WAVEPORT_ON_NVIDIA")) word = token_skip(word + 1) - 1;
+    found.spaces |= space_named(word);
+    if (space_named(word) || !may_be_macro(word) || count == G_N_ELEMENTS(found.macros)) continue;
+    g_autofree char *name = token_text(word);
+    found.macros[count++] = g_intern_string(name);
   }
-  *first = token + 1;
-  // An #if may hold the specifiers.
-  return token->in_directive && token_is(token, "endif") ? spaces | SPACE_UNKNOWN : spaces;
+  return found;
 }
 
-static bool is_prototype(const Token *name) {
-  const Token *after = token_skip(name + 1);
-  while (token_in(after, "const noexcept override")) after++;
-  return token_is(after, ";");
-}
-
-void spaces_note(Tree *tree, const TreeFile *file, const Token *specifier) {
-  const Token *name = specifier, *first;
-  while (name < specifier + MAX_SPECIFIERS && name->kind != TOKEN_END &&
-         !token_in(name + 1, "( ; = { ["))
-    name++;
-  if (specifier->in_directive || name->kind != TOKEN_NAME || !token_is(name + 1, "(") ||
-      !token_match(name + 1) || token_starts_with(name, "__"))
-    return;
-  Declared declared = {file, spaces_before(name, &first) & ~SPACE_UNKNOWN, !is_prototype(name)};
-  char *key = signature(name);
+// Takes `key`: a signature, or a macro's name.
+static void note(Tree *tree, char *key, Specifiers specifiers) {
   g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&tree->lock);
   GArray *namesakes = g_hash_table_lookup(tree->signatures, key);
   if (namesakes)
     g_free(key);
   else
     g_hash_table_insert(tree->signatures, key,
-                        namesakes = g_array_new(false, false, sizeof declared));
-  g_array_append_val(namesakes, declared);
+                        namesakes = g_array_new(false, false, sizeof specifiers));
+  g_array_append_val(namesakes, specifiers);
 }
 
-// What the declarations in the file's own translation units say.
-static unsigned declared_spaces(PortUnit *unit, const Token *name, GHashTable **related) {
-  g_autofree char *key = signature(name);
-  const GArray *namesakes = g_hash_table_lookup(unit->state->tree->signatures, key);
-  if (namesakes && !*related) {
-    *related = g_hash_table_new(NULL, NULL);
-    g_hash_table_add(*related, unit->state->file);
+static bool starts_specifiers(const Token *word) {
+  return word[-1].in_directive || word[-1].kind == TOKEN_END ||
+         token_in(word - 1, "; { } : > static inline virtual explicit friend");
+}
+
+const Token *spaces_note(Tree *tree, const TreeFile *file, const Token *word) {
+  if (word->in_directive || !may_be_macro(word) ||
+      (!space_named(word) && (!starts_specifiers(word) || token_in(word + 1, "( ="))))
+    return word;
+  const Token *open = declaration_parameters(word);
+  Declaration declaration;
+  if (!open || !declaration_read(open, &declaration)) return word;
+  Specifiers specifiers = specifiers_in(file, declaration.specifiers);
+  specifiers.is_definition = declaration.is_definition;
+  if (specifiers.spaces & SPACE_KERNEL && declaration.is_definition)
+    far_note_kernel(tree, file, declaration.name.begin);
+  if (!declaration.is_defaulted) note(tree, declaration_signature(&declaration), specifiers);
+  if (declaration.is_template && !declaration.is_instance)
+    note(tree, declaration_template_name(&declaration), specifiers);
+  return open;
+}
+
+void spaces_note_macro(Tree *tree, const TreeFile *file, const Macro *macro) {
+  if (macro->parameters || macro->body.begin->kind != TOKEN_NAME ||
+      macro->body.end - macro->body.begin > MAX_MACRO_TOKENS)
+    return;
+  Specifiers specifiers = specifiers_in(file, macro->body);
+  if (specifiers.spaces || specifiers.macros[0]) note(tree, token_text(macro->name), specifiers);
+}
+
+typedef struct {
+  PortUnit *unit;
+  GHashTable *related; // The files that it shares a translation unit with, once that is asked.
+} Spaces;
+
+static bool is_related(Spaces *pass, const TreeFile *file) {
+  if (file == pass->unit->state->file) return true;
+  if (!pass->related) {
+    pass->related = g_hash_table_new(NULL, NULL);
     for (int upwards = 0; upwards <= 1; upwards++) {
-      g_autoptr(GPtrArray) files = tree_closure(unit->state->file, upwards);
-      for (unsigned i = 0; i < files->len; i++) g_hash_table_add(*related, files->pdata[i]);
+      g_autoptr(GPtrArray) files = tree_closure(pass->unit->state->file, upwards);
+      for (unsigned i = 0; i < files->len; i++) g_hash_table_add(pass->related, files->pdata[i]);
     }
   }
-  for (unsigned i = 0; namesakes && i < namesakes->len; i++) {
-    const Declared *other = &g_array_index(namesakes, Declared, i);
-    if (g_hash_table_contains(*related, other->file) &&
-        (!other->is_definition || is_prototype(name)))
-      return other->spaces;
+  return g_hash_table_contains(pass->related, file);
+}
+
+// A macro is often empty for host compilers. Of its other definitions, what all have counts.
+static unsigned expanded_spaces(Spaces *pass, const Specifiers *specifiers, unsigned depth) {
+  unsigned spaces = specifiers->spaces;
+  for (unsigned i = 0; i < G_N_ELEMENTS(specifiers->macros) && specifiers->macros[i]; i++) {
+    const GArray *bodies =
+        g_hash_table_lookup(pass->unit->state->tree->signatures, specifiers->macros[i]);
+    unsigned common = ~0u;
+    for (unsigned k = 0; bodies && k < bodies->len && depth < MAX_MACRO_DEPTH; k++) {
+      const Specifiers *body = &g_array_index(bodies, Specifiers, k);
+      unsigned found = is_related(pass, body->file) ? expanded_spaces(pass, body, depth + 1) : 0;
+      if (found) common &= found;
+    }
+    if (~common) spaces |= common;
   }
-  return 0;
+  return spaces;
+}
+
+// What the function's other declarations say.
+static unsigned declared_spaces(Spaces *pass, const Declaration *declaration) {
+  g_autofree char *key = declaration_signature(declaration);
+  const GArray *namesakes = g_hash_table_lookup(pass->unit->state->tree->signatures, key);
+  unsigned spaces = 0, defined = 0;
+  for (unsigned i = 0; namesakes && i < namesakes->len; i++) {
+    const Specifiers *other = &g_array_index(namesakes, Specifiers, i);
+    if ((other->is_definition && declaration->is_definition) || !is_related(pass, other->file))
+      continue;
+    unsigned found = expanded_spaces(pass, other, 0);
+    // Definitions that differ are for different builds, and a prototype may go with either.
+    if (other->is_definition && defined && found != defined) return 0;
+    if (other->is_definition) defined = found;
+    spaces |= found;
+  }
+  return spaces;
+}
+
+// What the templates of that name say, if they agree.
+static unsigned template_spaces(Spaces *pass, const Declaration *instance) {
+  g_autofree char *key = declaration_template_name(instance);
+  const GArray *namesakes = g_hash_table_lookup(pass->unit->state->tree->signatures, key);
+  unsigned spaces = 0;
+  for (unsigned i = 0; namesakes && i < namesakes->len; i++) {
+    const Specifiers *other = &g_array_index(namesakes, Specifiers, i);
+    unsigned found = is_related(pass, other->file) ? expanded_spaces(pass, other, 0) : 0;
+    if (spaces && found && found != spaces) return 0;
+    spaces |= found;
+  }
+  // A kernel's instances must say so themselves, so this is one of a host function.
+  return spaces & SPACE_KERNEL ? 0 : spaces;
+}
+
+static void insert_specifier(PortUnit *unit, const Declaration *declaration, const char *text) {
+  edits_insert_before(unit->edits, declaration->specifiers.begin, text);
+  unit->state->needs_portable = true;
+}
+
+static void add_missing(Spaces *pass, const Declaration *declaration, unsigned own, unsigned all) {
+  unsigned missing = all & ~own;
+  if (missing & SPACE_KERNEL && !own)
+    insert_specifier(pass->unit, declaration, "WAVEPORT_ON_AMD(__global__) ");
+  else if (missing && all & SPACE_DEVICE && !(all & SPACE_KERNEL))
+    insert_specifier(pass->unit, declaration,
+                     missing == SPACE_DEVICE ? "WAVEPORT_ON_AMD(__device__) "
+                     : missing == SPACE_HOST ? "WAVEPORT_ON_AMD(__host__) "
+                                             : "WAVEPORT_ON_AMD(__host__ __device__) ");
+}
+
+// Device functions that HIP defines and CUDA does not, so that programs have their own.
+static bool clashes_with_hip(const Declaration *declaration) {
+  const Token *name = declaration->name.begin;
+  return (declaration->is_template
+              ? token_in(name, "min max")
+              : token_in(name, "powi powif safeAtomicAdd safeAtomicMin safeAtomicMax "
+                               "unsafeAtomicAdd unsafeAtomicMin unsafeAtomicMax atomicAddNoRet "
+                               "__smid __lanemask_lt __lanemask_gt __lanemask_eq __named_sync "
+                               "__barrier __clock __clock64 __ballot64 wall_clock64")) &&
+         !token_is(name - 1, "::") && !declaration_is_member(declaration) &&
+         !span_find(declaration->specifiers, "WAVEPORT_OWN");
+}
+
+static void port_declaration(Spaces *pass, const Declaration *declaration) {
+  PortUnit *unit = pass->unit;
+  Specifiers specifiers = specifiers_in(unit->state->file, declaration->specifiers);
+  unsigned own = expanded_spaces(pass, &specifiers, 0);
+  if (declaration->is_defaulted) {
+    // nvcc ignores the spaces of a defaulted member.
+    if (own == SPACE_DEVICE || own == SPACE_HOST)
+      add_missing(pass, declaration, own, SPACE_DEVICE | SPACE_HOST);
+    return;
+  }
+  if (declaration->is_instance) {
+    add_missing(pass, declaration, own, own | template_spaces(pass, declaration));
+    return;
+  }
+  unsigned all = own | (own & SPACE_KERNEL ? 0 : declared_spaces(pass, declaration));
+  add_missing(pass, declaration, own, all);
+  if (all & SPACE_DEVICE && clashes_with_hip(declaration))
+    insert_specifier(unit, declaration, "WAVEPORT_OWN ");
 }
 
 void pass_spaces(PortUnit *unit) {
-  if (source_kind(unit->source->path) == SOURCE_HOST) return;
-  g_autoptr(GHashTable) related = NULL;
+  if (source_kind(unit->source->path) == SOURCE_HOST && !strstr(unit->source->text, "__device__"))
+    return;
+  Spaces pass = {unit, NULL};
   Span tokens = unit->source->tokens;
   for (const Token *open = tokens.begin + 1; open < tokens.end; open++) {
     if (open->in_directive || !token_is(open, "(") || !token_match(open)) continue;
-    const Token *name = open - 1, *first = NULL;
     const Function *function = function_at(unit->functions, open);
-    bool is_declared = function ? function->parameters == open : is_prototype(name);
-    unsigned spaces = is_declared && name->kind == TOKEN_NAME && !spaces_before(name, &first)
-                          ? declared_spaces(unit, name, &related)
-                          : 0;
-    if (spaces && (unit->state->reach[name->branch] & REACH_AMD) == REACH_AMD &&
-        !port_is_amd_only(unit, name)) {
-      edits_insert_before(unit->edits, first,
-                          spaces & SPACE_KERNEL ? "WAVEPORT_ON_AMD(__global__) "
-                          : spaces & SPACE_HOST ? "WAVEPORT_ON_AMD(__host__ __device__) "
-                                                : "WAVEPORT_ON_AMD(__device__) ");
-      unit->state->needs_portable = true;
-    }
-    open =
-        function && function->parameters == open ? token_match(function->body) : token_match(open);
+    bool is_defined = function && function->parameters == open;
+    Declaration declaration;
+    // An #if before it may hold the specifiers.
+    if ((is_defined || !function) && declaration_read(open, &declaration) &&
+        !(declaration.specifiers.begin[-1].in_directive &&
+          token_is(declaration.specifiers.begin - 1, "endif")) &&
+        (declaration.is_instance || (unit->state->reach[open->branch] & REACH_AMD) == REACH_AMD) &&
+        !port_is_amd_only(unit, open))
+      port_declaration(&pass, &declaration);
+    open = token_match(is_defined ? function->body : open);
   }
+  g_clear_pointer(&pass.related, g_hash_table_unref);
 }

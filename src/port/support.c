@@ -88,7 +88,7 @@ static void append_replacement(GString *out, const Tree *tree, const HeaderRow *
       g_string_append_printf(out, "#include %s\n", *word);
     else if (strchr(*word, '/'))
       g_string_append_printf(out, "#include \"%s%s\"\n", up, *word);
-    else
+    else if (**word != '?')
       g_string_append_printf(out, "#define %s\n", *word); // An include guard that projects test.
   }
   if (includes) {

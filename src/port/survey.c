@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "port/build/build.h"
 #include "port/passes.h"
+#include "port/progress/far_launches.h"
 
 static bool ends_type(const Token *token) {
   static const char not_types[] =
@@ -55,11 +56,13 @@ static bool maps_to_hip(const Token *name, const NameRow *row) {
          token_directive_span(token_directive(name)).end == name + 2;
 }
 
-static void note_declaration(TreeFile *file, const Token *name, const NameRow *row) {
+static void note_declaration(TreeFile *file, const Source *source, const Token *name, const NameRow *row) {
   Declares what = declaration_at(name);
   // A macro under `#ifndef ITSELF` only fills in for a toolkit that lacks it.
   bool fallback = token_is(name - 4, "ifndef") && token_equal(name - 3, name);
   if (what == DECLARES_MACRO && maps_to_hip(name, row)) return;
+  if (what == DECLARES_MACRO && name->branch <= guard_branch(source))
+    g_ptr_array_add(file->certain, (void *)row);
   if (what == DECLARES_MACRO && !(fallback && row->kind != NAME_NONE))
     g_ptr_array_add(file->macros, (void *)row);
   else if (what > DECLARES_MACRO)
@@ -82,12 +85,14 @@ static bool is_vector_operator(const Token *word) {
 
 static void survey_includes(Tree *tree, TreeFile *file, const Source *source,
                             const uint8_t *reach) {
+  unsigned guard = guard_branch(source);
   for (unsigned i = 0; i < source->includes->len; i++) {
     const Token *header = g_array_index(source->includes, const Token *, i);
     TreeFile *other = tree_resolve(tree, file, header);
     Token folder = {.text = header->text + 1, .length = strcspn(header->text + 1, "/\">\n")};
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&tree->lock);
     if (other) g_ptr_array_add(file->included, other);
+    if (other) other->is_always_included |= header->branch <= guard;
     tree->has_hip_code |= !other && reach[header->branch] & REACH_AMD &&
                           token_in(&folder, "torch ATen c10 ck ck_tile");
   }
@@ -113,18 +118,26 @@ static void survey_file(unsigned index, void *context) {
   g_autoptr(Source) source = source_read(file->shown, NULL); // Porting reports the failure.
   if (!source) return;
   tree_keep(tree, file, source);
-  g_autofree uint8_t *reach = branches_reach(source);
+  g_autofree uint8_t *reach = branches_reach(source, NULL);
+  for (unsigned i = 0; i < source->macros->len; i++) {
+    const Macro *macro = &g_array_index(source->macros, Macro, i);
+    branches_note_macro(tree, source, macro);
+    if (reach[macro->name->branch] & REACH_AMD) spaces_note_macro(tree, file, macro);
+  }
+  const Token *noted = source->tokens.begin - 1;
   survey_includes(tree, file, source, reach);
   for (const Token *token = source->tokens.begin; token < source->tokens.end; token++) {
     if (token->kind == TOKEN_STRING) survey_string(tree, file, token);
+    if (token->kind == TOKEN_LAUNCH_OPEN) far_note_launch(tree, file, token);
     if (token->kind != TOKEN_NAME) continue;
     file->opens_cub |=
         token_is(token, "cub") && token_is(token - 1, "namespace") && token_is(token + 1, ";");
-    if (token_in(token, "__device__ __global__") && (reach[token->branch] & REACH_AMD) == REACH_AMD)
-      spaces_note(tree, file, token);
+    if (token > noted && !g_ascii_islower(*token->text) &&
+        (reach[token->branch] & REACH_AMD) == REACH_AMD)
+      noted = spaces_note(tree, file, token);
     const NameRow *row = table_name(token);
     if (row) g_atomic_int_or(&tree->uses[row->index], USE_SEEN);
-    if (row && reach[token->branch] & REACH_AMD) note_declaration(file, token, row);
+    if (row && reach[token->branch] & REACH_AMD) note_declaration(file, source, token, row);
     if (token_is(token, "operator") && is_vector_operator(token)) {
       g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&tree->lock);
       tree->has_vector_operators = true;

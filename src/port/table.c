@@ -141,3 +141,7 @@ const char *table_header_bringing(const char *support_header) {
   }
   return best ? best->pattern : NULL;
 }
+
+bool table_has_whole_header(const HeaderRow *row) {
+  return !table_lacks_header(row) && !(row->replacement && *row->replacement == '?');
+}

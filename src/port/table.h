@@ -52,3 +52,7 @@ GStrv table_header_replacement(const HeaderRow *row, const char *name);
 
 // The CUDA header whose shim brings a support header, or NULL when names.h has to.
 const char *table_header_bringing(const char *support_header);
+
+// Whether AMD builds have all of the header. A program that asks for one with __has_include can do
+// without it, which is better than with a part.
+bool table_has_whole_header(const HeaderRow *row);

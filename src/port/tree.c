@@ -1,12 +1,14 @@
 #include "port/tree.h"
 
+#include "port/progress/far_launches.h"
+
 static void routine_clear(void *routine) { g_array_unref(((Routine *)routine)->mentions); }
 
 static void file_free(void *data) {
   TreeFile *file = data;
   g_free(file->shown);
   GPtrArray *arrays[] = {file->included, file->includers, file->macros, file->declared,
-                         file->hiding};
+                         file->hiding, file->certain};
   for (unsigned i = 0; i < G_N_ELEMENTS(arrays); i++) g_ptr_array_unref(arrays[i]);
   report_free(file->report);
   g_array_unref(file->constructs);
@@ -25,6 +27,7 @@ static void add_file(Tree *tree, const FileEntry *entry) {
                      .macros = g_ptr_array_new(),
                      .declared = g_ptr_array_new(),
                      .hiding = g_ptr_array_new(),
+.certain = g_ptr_array_new(),
                      .report = report_new(NULL),
                      .constructs = g_array_new(false, false, sizeof(Construct)),
                      .routines = g_array_new(false, false, sizeof(Routine))};
@@ -37,7 +40,10 @@ static void add_file(Tree *tree, const FileEntry *entry) {
     g_autofree char *made = g_strndup(entry->path, strlen(entry->path) - strlen(".in"));
     file->is_template = source_kind(made) != SOURCE_OTHER;
   }
-  file->is_source = file->is_template || source_kind(entry->path) != SOURCE_OTHER;
+  // One of several versions, of which the build links or copies one into place.
+  const char *last = strrchr(entry->path, '.');
+  g_autofree char *chosen = last && g_ascii_strcasecmp(last, ".cuda") == 0 ? g_strndup(entry->path, last - entry->path) : NULL;
+  file->is_source = (chosen && source_kind(chosen) != SOURCE_OTHER) || file->is_template || source_kind(entry->path) != SOURCE_OTHER;
 
   const char *slash = strrchr(entry->path, '/'), *name = slash ? slash + 1 : entry->path;
   for (const char *end = entry->path; end <= name; end++) {
@@ -49,6 +55,14 @@ static void add_file(Tree *tree, const FileEntry *entry) {
     g_ptr_array_add(namesakes, file);
   }
   g_hash_table_insert(tree->by_path, entry->path, file);
+}
+
+void tree_reset_file(TreeFile *file) {
+  report_free(file->report);
+  file->report = report_new(NULL);
+  g_array_set_size(file->constructs, 0);
+  g_array_set_size(file->routines, 0);
+  g_clear_pointer(&file->ported, g_free);
 }
 
 char *header_name(const Token *header) {
@@ -100,7 +114,9 @@ Tree *tree_open(const char *path, const PortOptions *options, GError **error) {
                  .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                   (GDestroyNotify)g_ptr_array_unref),
                  .spellings = g_hash_table_new(token_hash, token_hash_equal),
-                 .signatures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                 .arch_macros = g_hash_table_new(NULL, NULL),
+.kernels = far_launches_new(),
+.signatures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                      (GDestroyNotify)g_array_unref),
                  .uses = g_new0(unsigned, table_name_count()),
                  .headers = g_tree_new_full(tree_compare_text, NULL, g_free, NULL),
@@ -120,6 +136,8 @@ void tree_free(Tree *tree) {
   g_hash_table_unref(tree->by_name);
   g_hash_table_unref(tree->spellings);
   g_hash_table_unref(tree->signatures);
+  g_hash_table_unref(tree->kernels);
+  g_hash_table_unref(tree->arch_macros);
   g_free(tree->uses);
   g_mutex_clear(&tree->lock);
   g_tree_unref(tree->headers);

@@ -35,10 +35,12 @@ struct TreeFile {
   bool is_vendored;     // Part of a copy of CUB, Thrust or libcu++.
   bool named_in_string; // As a file for NVRTC would be.
   bool opens_cub;       // It says `using namespace cub`.
+  bool is_always_included; // By some file, outside any #if.
   bool uses_build_helpers;
   bool is_replaced;                // By a new support file of the same name.
   GPtrArray *included, *includers; // TreeFile, direct only.
   GPtrArray *macros, *declared;    // NameRow that it defines itself, as a macro or otherwise.
+  GPtrArray *certain;              // Those of `macros` that stand outside any #if.
   GPtrArray *hiding;               // Those of `declared` that are no overloads, and are global.
   Report *report;
   GArray *constructs, *routines;
@@ -62,6 +64,8 @@ typedef struct {
   GHashTable *by_name;    // "folder/name" to GPtrArray of TreeFile: all of that name below it.
   GHashTable *spellings;  // A target's Token to the one NameRow that is renamed to it.
   GHashTable *signatures; // Of functions for the device, to where they are declared: see spaces.c.
+  GHashTable *arch_macros; // The token_hash of each macro that depends on the capability.
+  GHashTable *kernels; // By name: see progress/far_launches.c.
   unsigned *uses;         // USE_ flags by NameRow.index, set atomically.
   size_t kept_bytes;      // Changed atomically.
   GMutex lock;            // Guards the rest, and the files' include arrays during the survey.
@@ -70,12 +74,16 @@ typedef struct {
   bool is_port;           // An earlier port left its names.h.
   bool has_hip_code;      // It includes HIP code that needs HIP's own vector classes.
   bool has_vector_operators;
+  bool has_far_launches;
   bool configures_files; // CMake fills in its templates, into a folder that is not known.
 } Tree;
 
 Tree *tree_open(const char *path, const PortOptions *options, GError **error);
 void tree_free(Tree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)
+
+// Forgets what porting the file gave, so that it can be ported again.
+void tree_reset_file(TreeFile *file);
 
 // The name between the quotes or angle brackets of an #include. The caller frees it.
 char *header_name(const Token *header);

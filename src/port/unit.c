@@ -4,8 +4,8 @@
 #include "port/progress/progress.h"
 
 static void (*const passes[])(PortUnit *unit) = {
-    pass_names,    pass_pasting, pass_launches, pass_guards,   pass_dialect,  pass_spaces,
-    pass_lockstep, pass_shifts,  port_asm,      port_progress, pass_includes, verdicts_collect,
+    pass_names,    pass_pasting, pass_launches, pass_guards,   pass_dialect,  pass_spaces, pass_shared_objects, pass_initialisers,
+    pass_lockstep, pass_shifts, pass_float_casts,  port_asm,      port_progress, pass_includes, verdicts_collect,
 };
 
 static bool is_inside_call(const Token *token, const char *macro) {
@@ -82,6 +82,13 @@ void port_unsupported(PortUnit *unit, const Token *token, const char *rule, cons
   g_autofree char *escaped = g_strescape(message, NULL);
   g_autofree char *guard = g_strdup_printf("WAVEPORT_TODO(\"%s\") ", escaped);
   edits_insert_before(unit->edits, position, guard);
+}
+
+void port_keep_for_nvidia(PortUnit *unit, Span span) {
+  if (span.begin == span.end || token_is(span.begin, "WAVEPORT_ON_NVIDIA")) return;
+  edits_insert_before(unit->edits, span.begin, "WAVEPORT_ON_NVIDIA(");
+  edits_insert_after(unit->edits, span.end - 1, ")");
+  unit->state->needs_portable = true;
 }
 
 void port_include_first(PortUnit *unit, const char *header) {
@@ -171,16 +178,18 @@ void unit_port(Tree *tree, TreeFile *file) {
   g_autoptr(GArray) functions = functions_find(source),
                     marks = g_array_new(false, false, sizeof(Mark));
   g_autoptr(Edits) edits = edits_new(source);
-  g_autofree uint8_t *reach = branches_reach(source);
+  g_autoptr(GHashTable) lacked = g_hash_table_new(token_hash, token_hash_equal);
   g_autoptr(GPtrArray) first_includes = g_ptr_array_new();
   g_autoptr(GHashTable) guarded = g_hash_table_new(NULL, NULL);
   UnitState state = {.tree = tree,
                      .file = file,
-                     .reach = reach,
+                     .lacked = lacked,
                      .marks = marks,
                      .first_includes = first_includes,
                      .guarded = guarded};
   PortUnit unit = {source, functions, edits, tightest_target(tree->options), &state};
+  g_autofree uint8_t *reach = branches_reach(source, &unit);
+  state.reach = reach;
   for (unsigned i = 0; i < G_N_ELEMENTS(passes); i++) passes[i](&unit);
 
   if (is_compiled_at_run_time(tree, file, source))

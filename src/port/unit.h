@@ -43,6 +43,9 @@ Finding *port_report(PortUnit *unit, const Token *token, Severity severity, cons
 void port_unsupported(PortUnit *unit, const Token *token, const char *rule, const char *advice,
                       const char *format, ...) G_GNUC_PRINTF(5, 6);
 
+// Puts the tokens inside WAVEPORT_ON_NVIDIA(...), unless there are none.
+void port_keep_for_nvidia(PortUnit *unit, Span span);
+
 // Makes a support header, such as "amd/warp.h", visible to this file on AMD. Call it whenever the
 // ported text needs the header, also when that text was already there.
 void port_need_header(PortUnit *unit, const char *header);

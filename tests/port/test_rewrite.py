@@ -45,10 +45,10 @@ class Rewrite(FolderTest):
         self.assertIn("#define A_H\n" + PORTABLE + "\n// Frees.\n", ported)
 
     def test_the_projects_own_names_are_not_api(self):
-        self.write("in/own.h", "#define cudaMalloc(p, n) my_malloc(p, n)\nint cudaInitDevice();\n")
+        self.write("in/own.h", "#define cudaMalloc(p, n) my_malloc(p, n)\nint cudaFuncGetName();\n")
         body = (
             "struct S { int warpSize; int get() { return warpSize; } };\n"
-            "int f(S s, int *p) { cudaMalloc(&p, 4); return s.warpSize + cudaInitDevice(); }\n"
+            "int f(S s, int *p) { cudaMalloc(&p, 4); return s.warpSize + cudaFuncGetName(); }\n"
             "int g(int warpSize) { return warpSize; }\n"
         )
         ported = self.port(f'#include "own.h"\n{body}__device__ int h() {{ return warpSize; }}\n')
@@ -72,7 +72,7 @@ class Rewrite(FolderTest):
             "struct Warp { static constexpr unsigned All = 0xffffffffu, One = 1; };\n"
             "__device__ unsigned f(int n) { return (Warp::All << n) ^ (Warp::One << n); }\n"
         )
-        self.assertIn("(WAVEPORT_SHIFTS_OUT(Warp::All) << n) ^ (Warp::One << n)", ported)
+        self.assertIn("(Warp::All << WAVEPORT_SHIFTS_OUT(n)) ^ (Warp::One << n)", ported)
 
     def test_pasted_names_are_followed_into_other_files(self):
         self.write("in/rt.h", "#define RT(call) cuda##call\n")
@@ -80,18 +80,18 @@ class Rewrite(FolderTest):
         self.assertEqual(self.output(), "")
 
     def test_no_equivalent_is_an_error_with_a_guard(self):
-        text = "#define TAIL cudaStreamTailLaunch\nvoid f() {\n  cudaInitDevice(0, 0, 0);\n}\n"
+        text = "#define TAIL cudaStreamTailLaunch\nvoid f() {\n  cudaFuncGetName(0, 0, 0);\n}\n"
         self.port(text, status=1)
         self.assertEqual(self.findings("error"), [("no-equivalent", 1), ("no-equivalent", 3)])
         self.assertTrue(all(f["fix"] for f in self.found["findings"]))
         failure = hipcc("-fsyntax-only", "--cuda-host-only", self.out / "a.cu", status=1)
-        self.assertIn("a.cu:4:3: error: cudaInitDevice has no HIP equivalent", failure.stderr)
+        self.assertIn("a.cu:4:3: error: cudaFuncGetName has no HIP equivalent", failure.stderr)
 
     def test_branches_that_amd_never_compiles_are_quiet(self):
         self.port(
-            "#if CUDART_VERSION < 9000\nauto a = cudaInitDevice;\n#endif\n"
-            "#ifndef __HIP_PLATFORM_AMD__\nauto b = cudaInitDevice;\n#endif\n"
-            "#if 0\nit's cudaInitDevice\n#endif\n"
+            "#if CUDART_VERSION < 9000\nauto a = cudaFuncGetName;\n#endif\n"
+            "#ifndef __HIP_PLATFORM_AMD__\nauto b = cudaFuncGetName;\n#endif\n"
+            "#if 0\nit's cudaFuncGetName\n#endif\n"
         )
         self.assertEqual(self.found["findings"], [])
 
@@ -239,7 +239,7 @@ int main() {
             rocm_path() / "include", self.out / "a.c")  # fmt: skip
 
     def test_audit_orders_constructs_and_judges_kernels(self):
-        self.write("in/deep.cuh", "__device__ void deep() { cudaGridDependencySynchronize(); }\n")
+        self.write("in/deep.cuh", "__device__ void deep() { cudaGetCurrentGraphExec(); }\n")
         self.write(
             "in/a.cu",
             '#include "deep.cuh"\n#include <cublas_v2.h>\n__device__ void mid() { deep(); }\n'

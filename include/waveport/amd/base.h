@@ -1,8 +1,12 @@
 // What every support header needs: the function attributes, and reading a value as its bits.
 #pragma once
-#ifdef __HIP__
+#ifdef __cplusplus
 
+#ifdef __HIP__
 #include <hip/hip_runtime.h>
+#else
+#include <hip/hip_runtime_api.h>
+#endif
 #include <type_traits>
 
 // Forced inlining lets constant arguments select an instruction, as they do in CUDA's intrinsics.

@@ -8,7 +8,26 @@
 // HIP's header calls float2's constructor, which the plain type does not have.
 #include "hip_vectors_begin.h"
 
+// HIP's type lacks CUDA's conversions with half and from 64-bit integers. A class cannot be
+// extended, so they come in at the one `protected` of that header.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wkeyword-macro"
+#include <climits>
+#include <cmath>
+// clang-format off
+#define protected                                                                                  \
+  public:                                                                                          \
+  template <class T, waveport::If<std::is_same<T, __half>::value> = 0>                             \
+  __host__ __device__ explicit __hip_bfloat16(const T &x) : __hip_bfloat16(waveport::widen(x)) {}  \
+  template <class T, waveport::If<std::is_integral<T>::value && sizeof(T) == 8, long> = 0>         \
+  __host__ __device__ __hip_bfloat16(T x) : __x(waveport::encode<waveport::Bf16>(x)) {}            \
+  template <class T, waveport::If<std::is_same<T, _Float16>::value> = 0>                           \
+  __host__ __device__ operator T() const { return T(waveport::decode<waveport::Bf16>(__x)); }      \
+  protected
+// clang-format on
 #include <hip/hip_bf16.h>
+#undef protected
+#pragma clang diagnostic pop
 
 #include "hip_vectors_end.h"
 #else

@@ -5,7 +5,8 @@
 
 #include "bfloat16.h"
 #include "cub_warp.h"
-#include "cuda_std.h"
+#include "cuda_atomic.h"
+#include "cuda_containers.h"
 
 #include <hipcub/hipcub.hpp>
 
@@ -59,6 +60,34 @@ using WarpExchange = ::hipcub::WarpExchange<T, ITEMS, LANES>;
 
 template <class Key, int ITEMS, int LANES = 32, class Value = NullType, int = 0>
 using WarpMergeSort = ::hipcub::WarpMergeSort<Key, ITEMS, LANES, Value>;
+
+inline int CurrentDevice() {
+  int device;
+  return hipGetDevice(&device) == hipSuccess ? device : -1;
+}
+inline hipError_t SyncStream(hipStream_t stream) { return hipStreamSynchronize(stream); }
+inline hipError_t PtxVersion(int &version, int = 0) {
+  version = WAVEPORT_COMPUTE_CAPABILITY * 10;
+  return hipSuccess;
+}
+inline hipError_t SmVersion(int &version, int = 0) { return PtxVersion(version); }
+
+// hipCUB's reductions call their operator as a constant, which CUB's do not.
+template <class Operator> struct CallableAsConstant {
+  mutable Operator inner;
+  template <class A, class B> __host__ __device__ auto operator()(A &&a, B &&b) const {
+    return inner(a, b);
+  }
+};
+
+struct DeviceReduce : ::hipcub::DeviceReduce {
+  template <class In, class Out, class Count, class Operator, class T>
+  static hipError_t Reduce(void *storage, size_t &size, In in, Out out, Count count, Operator op,
+                           T first, hipStream_t stream = nullptr) {
+    return ::hipcub::DeviceReduce::Reduce(storage, size, in, out, count,
+                                          CallableAsConstant<Operator>{op}, first, stream);
+  }
+};
 
 } // namespace cub
 

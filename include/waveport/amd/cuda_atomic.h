@@ -217,6 +217,26 @@ using atomic_uint32_t = atomic<uint32_t>;
 using atomic_int64_t = atomic<int64_t>;
 using atomic_uint64_t = atomic<uint64_t>;
 
+// The functions for those who come from C.
+#define WAVEPORT_FREE_FUNCTION(name, method)                                                       \
+  template <class T, thread_scope S, class... Arguments>                                           \
+  __host__ __device__ auto name(cuda::atomic<T, S> *object, Arguments... arguments) {              \
+    return object->method(arguments...);                                                           \
+  }
+#define WAVEPORT_BOTH_FORMS(method)                                                                \
+  WAVEPORT_FREE_FUNCTION(atomic_##method, method)                                                  \
+  WAVEPORT_FREE_FUNCTION(atomic_##method##_explicit, method)
+WAVEPORT_BOTH_FORMS(load)
+WAVEPORT_BOTH_FORMS(store)
+WAVEPORT_BOTH_FORMS(exchange)
+WAVEPORT_BOTH_FORMS(fetch_add)
+WAVEPORT_BOTH_FORMS(fetch_sub)
+WAVEPORT_BOTH_FORMS(fetch_and)
+WAVEPORT_BOTH_FORMS(fetch_or)
+WAVEPORT_BOTH_FORMS(fetch_xor)
+#undef WAVEPORT_BOTH_FORMS
+#undef WAVEPORT_FREE_FUNCTION
+
 class atomic_flag {
 public:
   atomic_flag() = default;

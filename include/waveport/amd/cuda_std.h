@@ -3,6 +3,8 @@
 // constexpr in C++17. Anything else that the device cannot call fails to compile.
 #pragma once
 
+#include <cfloat>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>

@@ -32,6 +32,16 @@ inline hipError_t hipCtxCreate(hipCtx_t *context, const CUctxCreateParams *param
 #endif
 #pragma GCC diagnostic pop
 
+// HIP has one context for each device.
+static inline hipError_t cuStreamGetCtx(hipStream_t stream, hipCtx_t *context) {
+  hipDevice_t device = 0;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  const hipError_t status = hipStreamGetDevice(stream, &device);
+  return status == hipSuccess ? hipDevicePrimaryCtxRetain(context, device) : status;
+#pragma GCC diagnostic pop
+}
+
 typedef size_t (*CUoccupancyB2DSize)(int block);
 
 // HIP takes no function for a block's shared memory, so it is asked about the largest block.

@@ -2,7 +2,7 @@
 // encoder and one decoder serve them all, from a description of each. The 8-, 6- and 4-bit formats
 // are OCP's, as on NVIDIA GPUs, and never gfx942's own FNUZ.
 #pragma once
-#ifdef __HIP__
+#ifdef __cplusplus
 
 #include "rounding.h"
 

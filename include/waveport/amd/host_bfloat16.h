@@ -7,6 +7,10 @@ struct __hip_bfloat16_raw {
   unsigned short x;
 };
 
+struct __hip_bfloat162_raw {
+  unsigned short x, y;
+};
+
 struct __hip_bfloat16 {
   __hip_bfloat16() = default;
   __hip_bfloat16(const __hip_bfloat16_raw &raw) : bits(raw.x) {}
@@ -32,6 +36,11 @@ struct alignas(4) __hip_bfloat162 {
   __hip_bfloat16 x, y;
   __hip_bfloat162() = default;
   __hip_bfloat162(__hip_bfloat16 low, __hip_bfloat16 high) : x(low), y(high) {}
+  __hip_bfloat162(const __hip_bfloat162_raw &raw)
+      : x(__hip_bfloat16_raw{raw.x}), y(__hip_bfloat16_raw{raw.y}) {}
+  operator __hip_bfloat162_raw() const {
+    return {__hip_bfloat16_raw(x).x, __hip_bfloat16_raw(y).x};
+  }
   // Not trivial, because HIP's is not, and that decides how it is passed.
   __hip_bfloat162(const __hip_bfloat162 &other) : x(other.x), y(other.y) {}
   __hip_bfloat162 &operator=(const __hip_bfloat162 &) = default;

@@ -2,9 +2,12 @@
 // every target, so data written on NVIDIA GPUs means the same here. gfx942's own FP8 would halve
 // it.
 #pragma once
-#ifdef __HIP__
+#ifdef __cplusplus
 
 #include "bfloat16.h"
+#include "formats.h"
+
+#include <utility>
 
 using __nv_fp8_storage_t = unsigned char;
 using __nv_fp8x2_storage_t = unsigned short;
@@ -29,8 +32,8 @@ namespace mini {
 template <class T, If<std::is_arithmetic<T>::value> = 0> WAVEPORT_HOST_DEVICE T number(T x) {
   return x;
 }
-WAVEPORT_HOST_DEVICE float number(__half x) { return widen(x); }
-WAVEPORT_HOST_DEVICE float number(__hip_bfloat16 x) { return widen(x); }
+WAVEPORT_HOST_DEVICE float number(__half x) { return decode<F16>(bits_of(x)); }
+WAVEPORT_HOST_DEVICE float number(__hip_bfloat16 x) { return decode<Bf16>(bits_of(x)); }
 
 WAVEPORT_HOST_DEVICE Rounding rounding(cudaRoundMode mode) {
   return mode == cudaRoundZero     ? Rounding::rz
@@ -76,7 +79,11 @@ WAVEPORT_HOST_DEVICE unsigned pack2(const Pair &v, Rounding mode = C::usual, boo
   return pack<C>(v.x, mode, finite) | pack<C>(v.y, mode, finite) << C::width;
 }
 template <class C, class T> WAVEPORT_HOST_DEVICE T unpack(unsigned bits) {
+#ifdef __HIP__
   return to_narrow<T>(C::unpack(bits));
+#else
+  return T(C::unpack(bits));
+#endif
 }
 template <class C, class Pair> WAVEPORT_HOST_DEVICE Pair unpack2(unsigned bits) {
   return {unpack<C, decltype(Pair::x)>(bits), unpack<C, decltype(Pair::x)>(bits >> C::width)};

@@ -26,22 +26,37 @@
 #pragma clang diagnostic ignored "-Wunused-result"
 #pragma clang diagnostic ignored "-Wunused-value"
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
+#else
+#pragma GCC diagnostic ignored "-Wunused-result"
 #endif
 
 #ifdef __HIP__
 // With these, abs and sqrt of a float are in float, and isfinite needs no std::.
+#include <assert.h>
+#include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
+// <cstdio> took the name before it had its overload for the device.
+namespace std { // NOLINT(cert-dcl58-cpp)
+using ::printf;
+} // namespace std
+
+// A source for the host compiler may come here for the sake of rocThrust, and must not notice.
+#ifndef WAVEPORT_HOST_SOURCE
 #define WAVEPORT_CUDACC 1
 #define WAVEPORT_NVCC 1
+#define WAVEPORT_CUDA_ARCH_LIST (WAVEPORT_COMPUTE_CAPABILITY * 10)
 // nvcc includes the runtime's header by itself, and projects test for its include guards.
 #define __CUDA_RUNTIME_H__
 #define __CUDA_RUNTIME_API_H__
 #define __DRIVER_TYPES_H__
 #ifdef __HIP_DEVICE_COMPILE__
 #define WAVEPORT_CUDA_ARCH (WAVEPORT_COMPUTE_CAPABILITY * 10)
+#endif
 #endif
 
 // Error checks are often compiled for the device too, where no call that could fail exists.

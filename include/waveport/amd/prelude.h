@@ -2,6 +2,7 @@
 // declares those under other names meanwhile, so CUDA's names are free for CUDA's definitions:
 //   - vector types, which in HIP have operators and constructors of their own;
 //   - atomic functions, where HIP already has overloads that projects write for themselves;
+//   - `texture` and `ullong`, which CUDA leaves to programs;
 //   - the thread indices, which in HIP do not convert to uint3.
 // That works only if nothing has included HIP before this. Defining WAVEPORT_HIP_VECTORS leaves HIP
 // as it is, for programs that include other HIP code which relies on its vector classes.
@@ -16,6 +17,8 @@
 
 #include "hip_vectors_begin.h"
 #ifdef WAVEPORT_PRELUDE
+#define texture hip_texture
+#define ullong hip_ullong
 #define atomicAdd hip_atomicAdd
 #define atomicSub hip_atomicSub
 #define atomicExch hip_atomicExch
@@ -42,6 +45,8 @@
 
 #include "hip_vectors_end.h"
 #ifdef WAVEPORT_PRELUDE
+#undef texture
+#undef ullong
 #undef atomicAdd
 #undef atomicSub
 #undef atomicExch
@@ -61,9 +66,20 @@
 #if defined(__HIP__) && defined(WAVEPORT_PRELUDE)
 #undef MASK1
 #undef MASK2
+#undef HW_ID
+#undef XCC_ID
+#undef ADDRESS_SPACE_CONSTANT
+#undef GENERIC_GRID_LAUNCH
 #endif
 
 #include "vectors.h"
+
+// rocPRIM's partitions count in pairs, with HIP's operators.
+#if defined(__HIP__) && defined(WAVEPORT_PRELUDE)
+namespace rocprim {
+using uint2 = hip_uint2;
+}
+#endif
 
 #include "basic_atomics.h"
 #include "math_overloads.h"

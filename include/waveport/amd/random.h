@@ -5,6 +5,8 @@
 // functions.
 #pragma once
 
+#include <stdio.h> // Which hipRAND leaves out.
+
 #include <hiprand/hiprand_kernel.h>
 
 #define WAVEPORT_RANDOM __host__ __device__ inline

@@ -2,12 +2,16 @@
 // rounds to nearest. Each operation here then finds the exact sign of its error, and steps to the
 // neighbouring number if the direction asks for it. No operation is fused with its neighbours.
 #pragma once
-#ifdef __HIP__
+#ifdef __cplusplus
 
 #include "base.h"
 
 // Opens a function body whose operations must happen exactly as written, whatever the flags.
+#ifdef __clang__
 #define WAVEPORT_AS_WRITTEN _Pragma("clang fp contract(off) reassociate(off) reciprocal(off)")
+#else
+#define WAVEPORT_AS_WRITTEN // Host compilers use only the conversions, which have nothing to fuse.
+#endif
 
 namespace waveport {
 

@@ -6,6 +6,8 @@
 #define CUDA_CB
 
 typedef int cusolver_int_t;
+// What ROCm's handles point to. Headers name these to do without the libraries' own.
+typedef void cublasContext, cusparseContext, cusolverDnContext;
 enum {
   cudaSharedmemCarveoutDefault = -1,
   cudaSharedmemCarveoutMaxL1,
@@ -37,6 +39,16 @@ static inline hipError_t wp_hipDeviceGetLimit(size_t *value, enum hipLimit_t lim
   if (limit != hipLimitPrintfFifoSize || !value) return hipDeviceGetLimit(value, limit);
   *value = (size_t)1 << 20;
   return hipSuccess;
+}
+
+enum { cudaInitDeviceFlagsAreValid = 1 };
+static inline hipError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
+  int current = 0;
+  hipError_t status = hipGetDevice(&current);
+  if (status == hipSuccess) status = hipSetDevice(device);
+  if (status == hipSuccess && flags & cudaInitDeviceFlagsAreValid)
+    status = hipSetDeviceFlags(device_flags);
+  return status == hipSuccess ? hipSetDevice(current) : status;
 }
 
 #ifdef __cplusplus
@@ -179,12 +191,20 @@ template <class T> hipError_t wp_hipHostGetDevicePointer(T **device, void *host,
   return hipHostGetDevicePointer((void **)device, host, flags);
 }
 
+inline hipError_t wp_hipMallocHost(void **memory, size_t size) {
+  return hipHostMalloc(memory, size, 0);
+}
+
 template <class T> hipError_t wp_hipMallocHost(T **memory, size_t size, unsigned flags = 0) {
   return hipHostMalloc((void **)memory, size, flags);
 }
 
 #else
 #define wp_hipStreamGetCaptureInfo hipStreamGetCaptureInfo_v2
+// CUDA 12 has three arguments here, and earlier releases five.
+#define WAVEPORT_SIXTH(a, b, c, d, e, f, ...) f
+#define hipGraphInstantiate(...)                                                                   \
+  WAVEPORT_SIXTH(__VA_ARGS__, hipGraphInstantiate, , hipGraphInstantiateWithFlags, )(__VA_ARGS__)
 #define wp_hipLaunchKernel hipLaunchKernel
 #define wp_hipLaunchCooperativeKernel hipLaunchCooperativeKernel
 #define wp_hipHostGetDevicePointer hipHostGetDevicePointer

@@ -141,7 +141,7 @@ static unsigned role_of_variable(const Makefile *makefile, Slice name) {
   if (slice_matches(name, "^(Q|AT|V|VERBOSE|SILENT|HIDE|EXEC|QUIET\\w*|AM_V_\\w+)$"))
     return role | ROLE_PREFIX;
   if (slice_matches(name, "(?i)(^|_)(nvcc|nvc|cu(da)?cc|g?cc|g?xx|cxx|cpp|mpi(cc|cxx)|ld|link(er)?|"
-                          "compiler|ccache)$"))
+                          "compiler|ccache|fc|f90)$"))
     return role | ROLE_COMPILER;
   return role ? role : ROLE_UNKNOWN;
 }
@@ -150,7 +150,7 @@ static unsigned role_of_word(const Makefile *makefile, Slice word) {
   Slice name = variable_name(word);
   if (name.start) return role_of_variable(makefile, name);
   if (slice_matches(word, "(^|[-/\"')}])(nvcc|g?cc|[cg]\\+\\+|clang(\\+\\+)?|mpi(cc|c\\+\\+|cxx)|"
-                          "s?ccache)(-[\\d.]+)?[\"']?$|^\"?\\$[({].*\\bnvcc\\b"))
+                          "s?ccache|gfortran|mpif(77|90|ort)|nvidia-smi)(-[\\d.]+)?[\"']?$|^\"?\\$[({].*\\bnvcc\\b"))
     return ROLE_COMPILER;
   if (slice_matches(word, "^\\$[({]if\\s.*,\\s*@")) return ROLE_PREFIX;
   // A folder, then a variable: $(CUDA_BIN)/$(NVCC).
@@ -248,17 +248,23 @@ static void port_shell_calls(Makefile *makefile, Slice text) {
   for (Slice call; (call = slice_find(text, "\\$[({]shell\\s", 0)).start;) {
     text.start = step(call.start, text.end);
     Slice commands = {call.end, MAX(call.end, text.start - 1)};
-    if (slice_matches(commands, "(?i)nvcc|cudacc")) port_commands(makefile, commands, 0);
+    if (slice_matches(commands, "(?i)nvcc|cudacc|nvidia-smi.*compute_cap")) port_commands(makefile, commands, 0);
   }
+}
+
+// A test for nvcc's file must pass where there is none.
+static void port_nvcc_test(Makefile *makefile, Slice line) {
+  Slice test = slice_find(line, "^\\s*(?:else\\s+)?ifn?eq.*?(\\$[({]wildcard\\s)", 1);
+  if (!test.start) return;
+  Slice files = {test.end, MAX(test.end, step(test.start, line.end) - 1)};
+  if (!slice_matches(files, "(?i)nvcc")) return;
+  makefile->uses_launcher = true;
+  if (!slice_matches(files, "HIP_NVCC"))
+    rewrite_replace(makefile->rewrite, (Slice){files.end, files.end}, " $(HIP_NVCC)");
 }
 
 static void check_line(Makefile *makefile, const Line *line) {
   rewrite_check_libraries(makefile->rewrite, line->text);
-  Slice test = slice_find(line->text, "^\\s*ifn?eq.*(\\$[({]wildcard\\s[^)]*\\)?[^)]*/nvcc)", 1);
-  if (test.start)
-    rewrite_report(makefile->rewrite, test.start, SEVERITY_WARNING, "build-needs-nvcc",
-                   "this tests for nvcc's file, which the AMD build does not provide")
-        ->fix = g_strdup("Make the test pass when $(HIP) is 1.");
   Slice compiler =
       line->kind == LINE_ASSIGNMENT
           ? slice_find(line->body,
@@ -317,6 +323,7 @@ void rewrite_makefile(Rewrite *rewrite) {
   for (unsigned i = 0; i < lines->len; i++) {
     const Line *line = &g_array_index(lines, Line, i);
     check_line(&makefile, line);
+    if (line->kind == LINE_DIRECTIVE) port_nvcc_test(&makefile, line->text);
     port_shell_calls(&makefile, line->text);
     if (line->kind == LINE_ASSIGNMENT ? is_recipe(line->body) : line->kind != LINE_DIRECTIVE)
       port_commands(&makefile, line->body, 0);

@@ -81,7 +81,7 @@ static void report_other_build(Rewrite *rewrite) {
   if (!call.start) return;
   rewrite_report(rewrite, call.start, SEVERITY_WARNING, "build-unported",
                  "this file builds CUDA, and only Makefiles, CMake and setup.py are ported")
-      ->fix = g_strdup("For AMD, compile the ported sources here with hipcc.");
+      ->fix = g_strdup_printf("For AMD, put `bash %s/hip-launcher --with` before each command of this build.", rewrite->file->support);
 }
 
 static const struct {
@@ -101,10 +101,10 @@ static const struct {
     [BUILD_SETUP_PY] = {"^setup\\.py$",
                         rewrite_setup_py,
                         {"data/build/hip-launcher", "data/build/hip_setup.py"}},
-    [BUILD_OTHER] = {"^(Makefile\\.(am|in)|configure\\.ac|meson\\.build|BUILD(\\.bazel)?|"
+    [BUILD_OTHER] = {"^(configure\\.ac|meson\\.build|BUILD(\\.bazel)?|"
                      "SConstruct|(build|compile|make)[-\\w]*\\.sh)$|\\.pro$",
                      report_other_build,
-                     {NULL}},
+                     {"data/build/hip-launcher"}},
 };
 
 BuildKind build_kind(const char *path) {

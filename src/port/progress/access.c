@@ -91,6 +91,14 @@ static Span cast_operand(const Token *word) {
   return place;
 }
 
+// A pointer that is handed on to a function of the project's is read there, if at all.
+static bool is_handed_on(const Frame *frame, const Token *name) {
+  const Token *open = token_parent(name);
+  return token_in(name - 1, "( ,") && token_in(name + 1, ", )") && open &&
+         program_functions_named(frame->program, token_match_angle(open - 1) ? token_match_angle(open - 1) - 1 : open - 1) &&
+         span_find_equal(token_inside(frame->function->parameters), name);
+}
+
 static Access plain_access(Frame *frame, const Token *token) {
   if (token->kind == TOKEN_PUNCTUATOR && token_in(token, "= += -= |= &= ^= ++ --")) {
     Span place = operand_before(token);
@@ -114,7 +122,7 @@ static Access plain_access(Frame *frame, const Token *token) {
   }
   Span place = token_is(token, "volatile") ? cast_operand(token) : (Span){0};
   if (token->kind == TOKEN_NAME && !place.begin && !token_is(token + 1, "(") &&
-      access_is_volatile(frame, token)) {
+      access_is_volatile(frame, token) && !is_handed_on(frame, token)) {
     const Token *end = token + 1;
     while (token_is(end, "[")) end = token_skip(end);
     if (token_in(end, ". ->") && end[1].kind == TOKEN_NAME) {

@@ -12,6 +12,7 @@ typedef struct {
   const Token *polled; // The access that the innermost spinning loop stands for.
   unsigned spin;       // That loop's event.
   unsigned depth;
+  bool only_spins; // It is looking for no more than whether anything spins.
 } Walk;
 
 static const struct {
@@ -52,6 +53,7 @@ static void enter(Walk walk, const Function *function, const Token *call, const 
   Program *program = walk.frame->program;
   for (const Frame *frame = walk.frame; frame; frame = frame->caller)
     if (frame->function == function) return;
+  if (walk.only_spins && g_hash_table_contains(program->never_spin, function)) return;
   if (function->kernel || ++walk.depth > TRACE_MAX_DEPTH ||
       walk.trace->frames->len > TRACE_MAX_CALLS)
     return;
@@ -156,7 +158,7 @@ static void walk_tokens(Walk walk, Span span) {
     // A whole warp may spin on a lock that only one of its lanes tries.
     if (token == walk.polled && trace_event(walk.trace, walk.spin)->kind == EVENT_ACQUIRE)
       trace_event(walk.trace, walk.spin)->guard = walk.guard;
-    if (token == walk.polled || !walk.frame->program->may_spin) continue;
+    if (token == walk.polled || walk.only_spins || !walk.frame->program->may_spin) continue;
     Access access = access_at(walk.frame, token);
     Object object =
         access.kind >= ACCESS_WRITE ? frame_object(walk.frame, access.place) : (Object){0};
@@ -229,14 +231,30 @@ static void walk_statement(Walk walk, const Statement *statement) {
   }
 }
 
-Trace *trace_new(Program *program, const Function *function) {
+static Trace *walk_function(Program *program, const Function *function, bool only_spins) {
   Trace *trace = g_new(Trace, 1);
   *trace =
       (Trace){program_allocate(program, sizeof(Frame)), g_array_new(false, false, sizeof(Event)),
               g_ptr_array_new_with_free_func((GDestroyNotify)frame_free)};
   *trace->root = (Frame){.program = program, .function = function};
   g_ptr_array_add(trace->frames, trace->root);
-  walk_statement((Walk){.trace = trace, .frame = trace->root}, statement_body(program, function));
+  walk_statement((Walk){.trace = trace, .frame = trace->root, .only_spins = only_spins}, statement_body(program, function));
+  return trace;
+}
+
+bool function_may_spin(Program *program, const Function *function) {
+  if (g_hash_table_contains(program->never_spin, function)) return false;
+  g_autoptr(Trace) trace = walk_function(program, function, true);
+  for (unsigned i = 0; i < trace->events->len; i++)
+    if (trace_event(trace, i)->kind == EVENT_ACQUIRE || trace_event(trace, i)->kind == EVENT_WAIT)
+      return true;
+  for (unsigned i = 0; i < trace->frames->len; i++)
+    g_hash_table_add(program->never_spin, (void *)((Frame *)trace->frames->pdata[i])->function);
+  return false;
+}
+
+Trace *trace_new(Program *program, const Function *function) {
+  Trace *trace = walk_function(program, function, false);
   for (unsigned i = 0, phase = 0; i < trace->events->len; i++) {
     Event *event = trace_event(trace, i);
     event->phase = phase;

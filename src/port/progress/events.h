@@ -55,6 +55,8 @@ typedef struct {
 } Trace;
 
 Trace *trace_new(Program *program, const Function *function);
+// Whether its trace would have a lock or a wait. Asking this of every function takes linear time.
+bool function_may_spin(Program *program, const Function *function);
 void trace_free(Trace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
 

@@ -165,10 +165,10 @@ static void add_source(Expander *expander, const PortUnit *unit, const Source *s
     if (token->in_directive || is_stray_bracket(token)) continue;
     if (source == unit->source && !port_is_live(unit, token)) continue;
     if (token_starts_with(token, "WAVEPORT_")) {
-      if (token_is(token, "WAVEPORT_TODO")) token = token_skip(token + 1) - 1;
+      if (token_is(token, "WAVEPORT_TODO") || token_starts_with(token, "WAVEPORT_RAW")) token = token_skip(token + 1) - 1;
       if (token_in(token, ") WAVEPORT_ONE_LANE_AT_A_TIME WAVEPORT_ALL_LANES WAVEPORT_KERNEL_START "
-                          "WAVEPORT_IN_STEP "
-                          "WAVEPORT_SPREAD"))
+                          "WAVEPORT_IN_STEP WAVEPORT_OWN "
+                          "WAVEPORT_SPREAD WAVEPORT_SPREAD_FAR"))
         continue;
     }
     Word word = {token, {source, {token, token + 1}, token}, false};
@@ -277,6 +277,7 @@ Program *program_new(PortUnit *unit, const GPtrArray *others) {
       .by_name = g_hash_table_new_full(token_hash, token_hash_equal, NULL,
                                        (GDestroyNotify)g_ptr_array_unref),
       .bodies = g_hash_table_new(NULL, NULL),
+      .never_spin = g_hash_table_new(NULL, NULL),
       .spelled = g_hash_table_new(NULL, NULL),
       .reported = g_hash_table_new(NULL, NULL),
       .volatile_names = g_hash_table_new(token_hash, token_hash_equal),
@@ -291,6 +292,7 @@ void program_free(Program *program) {
   g_ptr_array_unref(program->memory);
   g_hash_table_unref(program->reported);
   g_hash_table_unref(program->spelled);
+  g_hash_table_unref(program->never_spin);
   g_hash_table_unref(program->volatile_names);
   g_hash_table_unref(program->bodies);
   g_hash_table_unref(program->by_name);

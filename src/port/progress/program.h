@@ -28,6 +28,7 @@ typedef struct {
   GHashTable *spelled;        // The places that program_own_spelling has given.
   GHashTable *reported;       // The tokens that have a finding, so that none gets two.
   GHashTable *volatile_names; // Of parameters, members and globals that are volatile or atomic.
+  GHashTable *never_spin;     // Functions, for function_may_spin.
   bool may_spin;              // Whether loops and writes are worth looking at.
   unsigned searches;          // How many template parameters have been looked up.
   GPtrArray *memory;

@@ -13,11 +13,8 @@ static bool has_launches_or_kernels(const Source *source) {
 // The files that start the translation units which the unit is part of, other than itself.
 static GPtrArray *find_roots(const PortUnit *unit) {
   GPtrArray *roots = tree_closure(unit->state->file, true);
-  for (unsigned i = roots->len; i-- > 0;) {
-    const TreeFile *file = roots->pdata[i];
-    if (file->includers->len && source_kind(file->shown) == SOURCE_HEADER)
-      g_ptr_array_remove_index(roots, i);
-  }
+  for (unsigned i = roots->len; i-- > 0;)
+    if (((const TreeFile *)roots->pdata[i])->includers->len) g_ptr_array_remove_index(roots, i);
   return roots;
 }
 
@@ -61,6 +58,13 @@ static void check_kernels(Program *program, GHashTable *reached, GArray *reasons
   }
 }
 
+// Libraries of templates often call their headers NAME.cu.
+static bool is_header(const PortUnit *unit, const Source *source) {
+  const TreeFile *own = unit->state->file;
+  const TreeFile *file = g_hash_table_lookup(unit->state->tree->by_path, source->path + strlen(own->shown) - strlen(own->entry->path));
+  return source_kind(source->path) == SOURCE_HEADER || (file && file->includers->len);
+}
+
 // A device function marks its own locks. One that no kernel calls by name may still be called
 // through a pointer or a functor, so outside a header it is judged as if a whole block ran it.
 static void check_functions(Program *program, GArray *reasons) {
@@ -71,8 +75,9 @@ static void check_functions(Program *program, GArray *reasons) {
     if (function->kernel || !function_may_use_device(function)) continue;
     const Source *home = program_origin(program, function->body)->source;
     bool stands_alone =
-        !g_hash_table_contains(reached, function) && source_kind(home->path) != SOURCE_HEADER;
-    if (!stands_alone && !(program->may_spin && home == program->unit->source)) continue;
+        !g_hash_table_contains(reached, function) && !is_header(program->unit, home);
+    bool may_have_locks = program->may_spin && home == program->unit->source;
+    if (!stands_alone && !(may_have_locks && function_may_spin(program, function))) continue;
     g_autoptr(Trace) trace = trace_new(program, function);
     locks_port(trace, stands_alone, reasons);
     if (stands_alone) waits_check(trace, reasons);
@@ -97,7 +102,10 @@ void port_progress(PortUnit *unit) {
   // Kernels and launches must be marked if any file that they are compiled with needs it.
   g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
   bool has_sizes = signs_of_much_shared_memory(source);
-  unsigned signs = read_companions(unit, launches || kind != SOURCE_HEADER, has_sizes, others);
+  bool whole = launches || !is_header(unit, source);
+  unsigned signs = read_companions(unit, whole, has_sizes, others);
+  // Meetings are judged from kernels.
+  if (!whole) signs &= ~SIGN_MEETS;
   if (!signs && !has_sizes) return;
 
   g_autoptr(Program) program = program_new(unit, others);

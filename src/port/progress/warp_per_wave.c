@@ -1,6 +1,7 @@
 // One warp per wave holds for a whole translation unit, since its kernels share device functions
 // that read threadIdx. The file that is compiled defines the macro. It and its headers mark every
 // kernel and every launch, with marks that do nothing in a file that does not define it.
+#include "port/progress/far_launches.h"
 #include "port/progress/hazards.h"
 
 enum { MAX_THREADS = 512, MAX_LAUNCH_ARGUMENTS = 4 };
@@ -117,7 +118,7 @@ void warp_per_wave_port(Program *program, const GArray *reasons) {
     const Function *kernel = &g_array_index(program->functions, Function, i);
     if (!kernel->kernel) continue;
     mark_kernel(program, kernel);
-    if (is_compiled && !is_launched(program, kernel))
+    if (is_compiled && !far_spread_kernel(unit, kernel->name) && !is_launched(program, kernel))
       refuse(
           program, kernel->name, "Launch the kernel from a function in this file.",
           "this kernel runs one warp per wave, but another file launches it with its usual block");

@@ -1,8 +1,22 @@
-// With a default stream for each thread, HIP renames these calls to forms that take only an
-// address, where CUDA's still take the variable itself.
+// Copies to and from device variables, with CUDA's default arguments.
 #pragma once
 
-#if defined(__cplusplus) && defined(hipMemcpyToSymbol)
+#if defined(__cplusplus) && !defined(hipMemcpyToSymbol)
+
+template <class T>
+hipError_t hipMemcpyToSymbolAsync(const T &symbol, const void *source, size_t size,
+                                  size_t offset = 0) {
+  return hipMemcpyToSymbolAsync(symbol, source, size, offset, hipMemcpyHostToDevice);
+}
+
+template <class T>
+hipError_t hipMemcpyFromSymbolAsync(void *target, const T &symbol, size_t size, size_t offset = 0) {
+  return hipMemcpyFromSymbolAsync(target, symbol, size, offset, hipMemcpyDeviceToHost);
+}
+
+// With a default stream for each thread, HIP renames the calls to forms that take only an address,
+// where CUDA's still take the variable itself.
+#elif defined(__cplusplus)
 
 template <class T>
 hipError_t hipMemcpyToSymbol_spt(const T &symbol, const void *source, size_t size,

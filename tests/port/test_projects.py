@@ -1,0 +1,167 @@
+"""What real projects do across files, and with the parts of CUDA that ROCm lacks."""
+
+from support import ROOT, FolderTest, report, run, waveport
+from support.rocm import run_on_vgpu
+
+LAUNCHER = ROOT / "data/build/hip-launcher"
+
+RELAY = """__global__ void relay(volatile int *flag) {
+  if (threadIdx.x == 0) { while (*flag == 0) {} flag[1] = 7; }
+  if (threadIdx.x == 32) *flag = 1;
+}
+"""
+
+
+class Projects(FolderTest):
+    def port(self, files, status=0):
+        for name, text in files.items():
+            self.write(f"in/{name}", text)
+        self.out = self.folder / "out"
+        found = report("port", self.folder / "in", "-o", self.out, status=status)["findings"]
+        self.assertEqual(report("port", self.out, "--diff", status=status)["diff"], "")
+        return [(f["rule"], f["line"]) for f in found if f["severity"] != "note"]
+
+    def compile(self, *words):
+        return run("bash", LAUNCHER, *words, cwd=self.out)
+
+    def output(self, *words):
+        self.compile("nvcc", *words, "-o", "program")
+        return run_on_vgpu(self.out / "program", cwd=self.out).stdout
+
+    def test_warps_that_wait_for_each_other_can_be_launched_from_another_file(self):
+        main = """#include <cstdio>
+__global__ void relay(volatile int *flag);
+int main() {
+  int *flag;
+  cudaMallocManaged(&flag, 8);
+  *flag = 0;
+  relay<<<1, 64>>>(flag);
+  cudaDeviceSynchronize();
+  printf("%d", flag[1]);
+}
+"""
+        self.assertEqual(self.port({"relay.cu": RELAY, "main.cu": main}), [])
+        self.assertEqual(self.output("main.cu", "relay.cu"), "7")
+        self.assertEqual(self.port({"other/relay.cu": RELAY}, status=1), [("warp-per-wave", 1)] * 2)
+
+    def test_a_volatile_pointer_that_is_handed_on_is_not_polled(self):
+        text = """__device__ bool next(volatile int *done, int &left) {
+  for (int i = 0; i < 2; i++) done[i] += 1;
+  return --left;
+}
+__global__ void work(volatile int *done, int left) {
+  while (true) if (!next(done, left)) break;
+}
+"""
+        self.assertEqual(self.port({"a.cu": text}), [])
+
+    def test_macros_that_follow_the_capability(self):
+        header = "#define HOPPER 900\n#if __CUDA_ARCH__ >= HOPPER\n#define HAS_CLUSTERS\n#endif\n"
+        text = """#include "arch.h"
+__device__ void either() {
+#ifdef HAS_CLUSTERS
+  asm("barrier.cluster.arrive;");
+#else
+  __syncthreads();
+#endif
+}
+__global__ void only_new(int *out) {
+#ifdef HAS_CLUSTERS
+  *out = 1;
+#endif
+}
+"""
+        self.assertEqual(self.port({"arch.h": header, "a.cu": text}, status=1), [("arch-guard", 10)])
+
+    def test_the_first_launch_calls_and_nvml_from_a_host_file(self):
+        main = """#ifdef OTHER_VENDOR
+#include "other.h"
+#endif
+#include "/opt/cuda-12/include/cuda.h"
+#include <cstdio>
+#include <cuda_fp8.h>
+#include <nvml.h>
+struct cublasContext;
+typedef struct cublasContext *cublasHandle_t;
+int main() {
+  CUmodule module;
+  CUfunction function;
+  CUdeviceptr memory;
+  cuInit(0);
+  cuModuleLoad(&module, "fill.ptx");
+  cuModuleGetFunction(&function, module, "fill");
+  cuMemAlloc(&memory, 24);
+  cuParamSetv(function, 0, &memory, 8), cuParamSeti(function, 8, 40), cuParamSetSize(function, 12);
+  cuFuncSetBlockShape(function, 3, 1, 1);
+  cuLaunchGrid(function, 2, 1);
+  int last;
+  cuMemcpyDtoH(&last, memory + 20, 4);
+  nvmlDevice_t device;
+  nvmlMemory_t sizes;
+  unsigned count, watts;
+  nvmlInit(), nvmlDeviceGetCount(&count), nvmlDeviceGetHandleByIndex(1, &device);
+  nvmlDeviceGetMemoryInfo(device, &sizes);
+  printf("%d %u %d %s, %x", last, count, sizes.free > 0,
+         nvmlErrorString(nvmlDeviceGetPowerUsage(device, &watts)), __nv_fp8_e4m3(1.5f).__x);
+}
+"""
+        fill = 'extern "C" __global__ void fill(int *p, int x) { int i = blockIdx.x * 3 + threadIdx.x; p[i] = x + i; }\n'  # noqa: E501
+        files = {"main.cpp": main, "fill.cu": fill, "other.h": "#define cuInit muInit\n"}
+        self.assertEqual(self.port(files), [("differs", 15), ("differs", 29)])
+        self.compile("nvcc", "-ptx", "fill.cu")
+        self.assertEqual(self.output("main.cpp"), "45 2 1 Not Supported, 3c")
+
+    def test_thrust_in_a_host_file(self):
+        text = """#include <thrust/host_vector.h>
+#ifdef __CUDACC__
+#error This is no CUDA file.
+#endif
+int size() { return thrust::host_vector<int>(3).size(); }
+"""
+        self.port({"a.cpp": text})
+        self.compile("g++", "-c", "a.cpp")
+        self.assertTrue((self.out / "a.o").exists())
+
+    def test_what_compiles_only_at_a_second_attempt(self):
+        old = "#include <vector>\nusing namespace std;\nint size;\nint get() { return size; }\n"
+        unused = "template <class T> __device__ int never() { return no_such_name; }\n"
+        self.port({"old.cu": old, "unused.cu": unused})
+        flags = ["nvcc", "-c", "--cuda-host-only", "-fsyntax-only"]
+        self.assertIn("as C++14", self.compile(*flags, "-std=c++11", "old.cu").stderr)
+        self.assertIn("only where they are used", self.compile(*flags, "unused.cu").stderr)
+
+    def test_a_build_script_runs_with_the_launchers_compilers(self):
+        script = "nvcc -arch=sm_80 -c a.cu -o a.o\ng++ a.o -L$CUDA_HOME/lib64 -lcudart -o program\n"
+        source = '#include <cstdio>\n__global__ void k() { printf("ran"); }\nint main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }\n'  # noqa: E501
+        files = {"build.sh": script, "a.cu": source}
+        self.assertEqual(self.port(files), [("build-unported", 1)])
+        run("bash", "waveport/hip-launcher", "--with", "sh", "build.sh", cwd=self.out)
+        self.assertEqual(waveport("run", "--", self.out / "program").stdout, "ran")
+
+    def test_cmake_probes_find_their_stand_ins(self):
+        lists = """cmake_minimum_required(VERSION 3.18)
+project(probes LANGUAGES CXX CUDA)
+include(FindCUDA/select_compute_arch)
+cuda_detect_installed_gpus(found)
+execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                OUTPUT_VARIABLE asked OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(Thrust REQUIRED CONFIG)
+thrust_create_target(Thrust)
+try_compile(builds ${CMAKE_BINARY_DIR}/probe ${CMAKE_SOURCE_DIR}/probe.cu)
+message(STATUS "${found} ${asked} ${CMAKE_CUDA_ARCHITECTURES} ${builds}")
+"""
+        self.port({"CMakeLists.txt": lists, "probe.cu": "int main() {}\n"})
+        configured = run("cmake", "-S", self.out, "-B", self.folder / "build", "-DUSE_HIP=ON")
+        self.assertIn("8.0 8.0 80 TRUE", configured.stdout)
+
+    def test_a_makefile_finds_nvcc_and_a_capability(self):
+        makefile = """NVCC = /no/such/nvcc
+ifeq ($(wildcard $(NVCC)),)
+$(error no nvcc)
+endif
+all:
+\t@echo $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader)
+"""
+        self.assertEqual(self.port({"Makefile": makefile}), [])
+        self.assertEqual(run("make", "-s", "HIP=1", cwd=self.out).stdout, "8.0\n")
+        self.assertIn("no nvcc", run("make", cwd=self.out, status=2).stderr)
