@@ -23,7 +23,8 @@ static bool is_capability(const Token *name) {
 }
 
 static bool is_compared_with_capability(const Token *name) {
-  return (token_in(name - 1, "< > <= >= == !=") && is_capability(name - 2 - token_is(name - 2, ")"))) ||
+  return (token_in(name - 1, "< > <= >= == !=") &&
+          is_capability(name - 2 - token_is(name - 2, ")"))) ||
          (token_in(name + 1, "< > <= >= == !=") && is_capability(name + 2));
 }
 
@@ -91,7 +92,7 @@ static Constant resolve(Evaluator *evaluator, const Token *name, bool defined) {
   else if (is_capability(name))
     value = (Constant){true, device ? AMD_CUDA_ARCH : 0};
   else if (token_in(name, "__CUDACC__ __NVCC__ WAVEPORT_CUDACC WAVEPORT_NVCC") ||
- (defined && token_in(name, "__CUDA_ARCH_LIST__ WAVEPORT_CUDA_ARCH_LIST")))
+           (defined && token_in(name, "__CUDA_ARCH_LIST__ WAVEPORT_CUDA_ARCH_LIST")))
     value = (Constant){gpu_compiler, 1};
   else if (token_in(name,
                     "CUDART_VERSION CUDA_VERSION WAVEPORT_CUDART_VERSION WAVEPORT_CUDA_VERSION"))
@@ -99,8 +100,10 @@ static Constant resolve(Evaluator *evaluator, const Token *name, bool defined) {
   else if (token_in(name, "__CUDACC_VER_MAJOR__ WAVEPORT_CUDACC_VER_MAJOR"))
     value = (Constant){true, AMD_CUDA_VERSION / 1000};
   else if (token_starts_with(name, "__CUDA_ARCH_") ||
-           token_in(name, "_WIN32 _WIN64 WIN32 WIN64 _MSC_VER __APPLE__ __QNX__ __CUDACC_RTC__ "
-                          "__HIP_PLATFORM_NVIDIA__ __HIP_PLATFORM_NVCC__ CCCL_VERSION CCCL_MAJOR_VERSION"))
+           token_in(
+               name,
+               "_WIN32 _WIN64 WIN32 WIN64 _MSC_VER __APPLE__ __QNX__ __CUDACC_RTC__ "
+               "__HIP_PLATFORM_NVIDIA__ __HIP_PLATFORM_NVCC__ CCCL_VERSION CCCL_MAJOR_VERSION"))
     value = (Constant){true, 0};
   else if (scenario->unit && is_compared_with_capability(name))
     value = port_evaluate(scenario->unit, (Span){name, name + 1});

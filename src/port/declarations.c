@@ -77,7 +77,8 @@ static const Token *scope_name(const Token *open) {
 }
 
 bool declaration_is_member(const Declaration *declaration) {
-  const Token *open = token_parent(declaration->name.begin), *scope = open ? scope_name(open) : NULL;
+  const Token *open = token_parent(declaration->name.begin),
+              *scope = open ? scope_name(open) : NULL;
   return scope && !token_is(scope - 1, "namespace");
 }
 
@@ -107,7 +108,8 @@ static Span parameter_type(Span parameter) {
 char *declaration_template_name(const Declaration *declaration) {
   Token scope = scope_of(declaration);
   const Token *name = declaration->name.begin;
-  return g_strdup_printf("%.*s::%.*s<", (int)scope.length, scope.text, (int)name->length, name->text);
+  return g_strdup_printf("%.*s::%.*s<", (int)scope.length, scope.text, (int)name->length,
+                         name->text);
 }
 
 char *declaration_signature(const Declaration *declaration) {

@@ -20,8 +20,8 @@ const Token *declaration_parameters(const Token *specifier);
 // Whether it stands inside a class.
 bool declaration_is_member(const Declaration *declaration);
 
-// The innermost scope, the name, the parameters' types and a method's `const`, as a text that is the
-// same for each declaration of one function. The caller frees it.
+// The innermost scope, the name, the parameters' types and a method's `const`, as a text that is
+// the same for each declaration of one function. The caller frees it.
 char *declaration_signature(const Declaration *declaration);
 
 // A text that a template shares with its instances, and with templates of the same name.

@@ -207,8 +207,8 @@ static void qualify_cub_names(PortUnit *unit) {
 static bool needs_constant(const Token *token) {
   enum { REACH = 64 };
   if (token_is(token - 1, "case")) return true;
-  for (const Token *angle = token - 1; angle > token - REACH && angle->kind != TOKEN_END &&
-                                       !token_in(angle, "; { } ( && ||");
+  for (const Token *angle = token - 1;
+       angle > token - REACH && angle->kind != TOKEN_END && !token_in(angle, "; { } ( && ||");
        angle--) {
     const Token *close = token_is(angle, "<") ? token_match_angle(angle) : NULL;
     if (close > token) return true;
@@ -220,8 +220,9 @@ static bool needs_constant(const Token *token) {
 static void port_this_constants(PortUnit *unit) {
   Span rest = unit->source->tokens;
   for (const Token *word; (word = span_find(rest, "this")); rest.begin = word + 1) {
-    if (!token_is(word + 1, "->") || word[2].kind != TOKEN_NAME || token_in(word + 3, "( [ . -> <") ||
-        !needs_constant(word) || !port_is_live(unit, word) || port_is_amd_only(unit, word))
+    if (!token_is(word + 1, "->") || word[2].kind != TOKEN_NAME ||
+        token_in(word + 3, "( [ . -> <") || !needs_constant(word) || !port_is_live(unit, word) ||
+        port_is_amd_only(unit, word))
       continue;
     edits_replace(unit->edits, (Span){word, word + 2}, "WAVEPORT_THIS_CLASS ");
     unit->state->needs_portable = true;
@@ -243,7 +244,8 @@ void pass_dialect(PortUnit *unit) {
   bool draws = source_kind(source->path) == SOURCE_CUDA && strstr(source->text, "rand");
   if (!has_pairs && !draws && !unrolls) return;
   for (const Token *token = source->tokens.begin; token < source->tokens.end; token++) {
-    if (token_directive(token) == token - 1 && token_is(token, "pragma") && token_is(token + 1, "unroll"))
+    if (token_directive(token) == token - 1 && token_is(token, "pragma") &&
+        token_is(token + 1, "unroll"))
       port_unroll(unit, token - 1);
     if (has_pairs && token_is(token, "{")) port_braced_pair(unit, token);
     if (draws && draws_number((Span){token, token + 1})) token = check_argument_order(unit, token);

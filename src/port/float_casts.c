@@ -1,6 +1,6 @@
-// C++ leaves a float's conversion undefined when the integer cannot hold it. NVIDIA GPUs make 0 of a
-// negative number for every unsigned type. AMD's do so only for 32 bits, so a pixel just below black
-// turns white. Conversions that the tokens show to be of this kind get a mark.
+// C++ leaves a float's conversion undefined when the integer cannot hold it. NVIDIA GPUs make 0 of
+// a negative number for every unsigned type. AMD's do so only for 32 bits, so a pixel just below
+// black turns white. Conversions that the tokens show to be of this kind get a mark.
 #include "port/passes.h"
 
 #define MARK "WAVEPORT_TO_UNSIGNED"
@@ -15,8 +15,10 @@ typedef struct {
 // For the last word of a type.
 static TypeKind kind_of(const Token *type) {
   if (type->kind != TOKEN_NAME) return TYPE_OTHER;
-  if (token_in(type, "float double float2 float3 float4 double2 double3 double4")) return TYPE_FLOAT;
-  if (token_in(type, "uint8_t uint16_t uchar ushort uchar2 uchar3 uchar4 ushort2 ushort3 ushort4") ||
+  if (token_in(type, "float double float2 float3 float4 double2 double3 double4"))
+    return TYPE_FLOAT;
+  if (token_in(type,
+               "uint8_t uint16_t uchar ushort uchar2 uchar3 uchar4 ushort2 ushort3 ushort4") ||
       (token_is(type - 1, "unsigned") && token_in(type, "char short")))
     return TYPE_NARROW;
   bool is_unsigned = token_is(type - 1 - token_is(type - 1, "long"), "unsigned");
@@ -55,7 +57,8 @@ static bool may_be_negative_float(const Casts *casts, Span value) {
       token = token_skip(token) - 1;
     } else {
       bool is_fraction = token->kind == TOKEN_NUMBER && memchr(token->text, '.', token->length);
-      is_float |= (is_fraction && value.end > value.begin + 1) || variable_kind(casts, token) == TYPE_FLOAT;
+      is_float |=
+          (is_fraction && value.end > value.begin + 1) || variable_kind(casts, token) == TYPE_FLOAT;
     }
   }
   return is_float;
@@ -95,7 +98,8 @@ static void port_cast(const Casts *casts, const Token *type) {
 static void port_assignment(const Casts *casts, const Token *name) {
   const Token *sign = past_operand(name), *end = sign + 1;
   if (!token_is(sign, "=")) return;
-  while (end->kind != TOKEN_END && end->to_match >= 0 && !token_in(end, ", ; =")) end = token_skip(end);
+  while (end->kind != TOKEN_END && end->to_match >= 0 && !token_in(end, ", ; ="))
+    end = token_skip(end);
   // A pointer, a vector or a cast has another type than its parts show.
   Span value = {sign + 1, end};
   for (const Token *token = value.begin; token < end; token++)
@@ -109,7 +113,8 @@ static void port_function(Casts *casts, const Function *function) {
     if (token_is(token, MARK)) port_need_header(casts->unit, "amd/float_casts.h");
     TypeKind kind = kind_of(token);
     if (kind || token_in(token, "int auto bool")) note_variables(casts, token, kind);
-    if (kind > TYPE_FLOAT && !g_ascii_isdigit(token->text[token->length - 1])) port_cast(casts, token);
+    if (kind > TYPE_FLOAT && !g_ascii_isdigit(token->text[token->length - 1]))
+      port_cast(casts, token);
     if (variable_kind(casts, token) == TYPE_NARROW) port_assignment(casts, token);
     Span parts[4];
     bool makes = token_starts_with(token, "make_uchar") || token_starts_with(token, "make_ushort");

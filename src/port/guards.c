@@ -12,7 +12,9 @@ static int64_t capability_tested(PortUnit *unit, const Branch *arm) {
   Span directive = token_directive_span(arm->directive);
   int64_t found = 0;
   for (const Token *token = directive.begin; token < directive.end; token++) {
-    if (token_starts_with(token, "__CUDA_ARCH_") && !token_in(token, "__CUDA_ARCH__ __CUDA_ARCH_LIST__")) return 900;
+    if (token_starts_with(token, "__CUDA_ARCH_") &&
+        !token_in(token, "__CUDA_ARCH__ __CUDA_ARCH_LIST__"))
+      return 900;
     if (token->kind == TOKEN_NAME && branches_lack_macro(unit, token)) return 900;
     if (!token_in(token, "__CUDA_ARCH__ WAVEPORT_CUDA_ARCH")) continue;
     const Token *after = token + 1 + token_is(token + 1, ")");

@@ -154,8 +154,12 @@ static void port_vendored_header(PortUnit *unit, const Token *header, const Tree
 
 // The name of a header that is given by its place in a toolkit, as /usr/local/cuda/include/cuda.h.
 static const char *within_toolkit(const Token *header) {
-  const char *folder = header->text[1] == '/' ? memmem(header->text, header->length, "/include/", strlen("/include/")) : NULL;
-  return folder && memmem(header->text, header->length, "cuda", strlen("cuda")) ? folder + strlen("/include/") : NULL;
+  const char *folder = header->text[1] == '/'
+                           ? memmem(header->text, header->length, "/include/", strlen("/include/"))
+                           : NULL;
+  return folder && memmem(header->text, header->length, "cuda", strlen("cuda"))
+             ? folder + strlen("/include/")
+             : NULL;
 }
 
 static void port_includes(PortUnit *unit) {

@@ -66,7 +66,8 @@ static void port_layout(PortUnit *unit, const Layout *layout) {
 
 void pass_initialisers(PortUnit *unit) {
   const char *text = unit->source->text;
-  if (!strstr(text, "Graph") && !strstr(text, "PolicyWindow") && !strstr(text, "NodeParams") && !strstr(text, "cudaMemsetParams"))
+  if (!strstr(text, "Graph") && !strstr(text, "PolicyWindow") && !strstr(text, "NodeParams") &&
+      !strstr(text, "cudaMemsetParams"))
     return;
   for (unsigned i = 0; i < G_N_ELEMENTS(layouts); i++) port_layout(unit, &layouts[i]);
 }

@@ -24,7 +24,8 @@ static Usage *usage_of(Names *names, const NameRow *row) {
 static void learn_declarations(Names *names, const TreeFile *file, bool visible) {
   for (unsigned i = 0; i < file->macros->len; i++)
     usage_of(names, file->macros->pdata[i])->is_macro = true;
-  bool is_read = file->is_always_included || file == names->unit->state->file || !file->includers->len;
+  bool is_read =
+      file->is_always_included || file == names->unit->state->file || !file->includers->len;
   for (unsigned i = 0; is_read && i < file->certain->len; i++)
     usage_of(names, file->certain->pdata[i])->is_always_macro = true;
   for (unsigned i = 0; i < file->declared->len; i++)
@@ -66,8 +67,9 @@ static const Token *tested_by(const Token *name) {
 // CUDA's structs and enums that are typedefs on AMD, and are declared before any file's own code.
 static bool is_only_typedef(const NameRow *row) {
   return token_starts_with(&row->cuda, "cudaExternal") ||
-         token_in(&row->cuda, "cudaGraphicsResource cudaLibraryOption cublasContext cusparseContext "
-                              "cusolverDnContext curandStateXORWOW curandStatePhilox4_32_10");
+         token_in(&row->cuda,
+                  "cudaGraphicsResource cudaLibraryOption cublasContext cusparseContext "
+                  "cusolverDnContext curandStateXORWOW curandStatePhilox4_32_10");
 }
 
 static void drop_tag(PortUnit *unit, const Token *name) {
@@ -137,7 +139,9 @@ static bool build_makes_modules(const PortUnit *unit) {
 // renamed, it says what does differ.
 static void explain(PortUnit *unit, const Token *at, const NameRow *row, Usage *usage) {
   // A table of messages names every status, and expects none.
-  if (usage->explained || !row->advice || (token_is(at - 1, "case") && token_in(at + 2, "return case"))) return;
+  if (usage->explained || !row->advice ||
+      (token_is(at - 1, "case") && token_in(at + 2, "return case")))
+    return;
   usage->explained = true;
   if (token_starts_with(&row->cuda, "cuModuleLoad") && build_makes_modules(unit)) return;
   if (row->kind == NAME_API || row->kind == NAME_SAME)
@@ -225,7 +229,8 @@ void pass_names(PortUnit *unit) {
     }
     const Macro *macro = source_macro_at(unit->source, name);
     Usage *usage = usage_of(&names, row);
-    if ((macro && macro_parameter_index(macro, name) >= 0) || port_is_amd_only(unit, name)) continue;
+    if ((macro && macro_parameter_index(macro, name) >= 0) || port_is_amd_only(unit, name))
+      continue;
     // Builds for other GPUs, or for none, often define CUDA's names. The rest need the real ones.
     if (usage->is_macro && !usage->is_always_macro && !declaration_at(name) && !tested_by(name) &&
         (row->kind == NAME_API || row->kind == NAME_WRAP)) {

@@ -28,8 +28,8 @@ typedef struct {
 // Runs every pass on a file, and leaves the results in it.
 void unit_port(Tree *tree, TreeFile *file);
 
-// Returns the REACH_ flags of each branch, for the caller to free. With the unit that is or includes
-// the source, what the project's own macros say of the compute capability is known too.
+// Returns the REACH_ flags of each branch, for the caller to free. With the unit that is or
+// includes the source, what the project's own macros say of the compute capability is known too.
 uint8_t *branches_reach(const Source *source, PortUnit *unit);
 
 // Notes a macro that only some compute capabilities may have.

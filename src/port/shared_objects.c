@@ -8,9 +8,9 @@ enum { MAX_NESTING = 6, MAX_DECLARATORS = 16, MAX_HEAD_TOKENS = 64 };
 
 typedef struct {
   PortUnit *unit;
-  GHashTable *classes; // Name to the { of its definition.
-  GHashTable *aliases; // Name to the Span of the type that it stands for.
-  GHashTable *known;   // Name to whether it constructs.
+  GHashTable *classes;         // Name to the { of its definition.
+  GHashTable *aliases;         // Name to the Span of the type that it stands for.
+  GHashTable *known;           // Name to whether it constructs.
   bool has_own, has_includers; // Whose types are in the tables so far.
 } Types;
 
@@ -76,7 +76,8 @@ static bool member_constructs(Types *types, const Token *owner, Span member, uns
     if (token_in(token, "static typedef using friend template enum struct class union operator"))
       return false;
     if (token_in(token, "virtual = {")) return true;
-    if (!token_is(token, "(") || token_starts_with(token - 1, "_") || token_is(token - 1, "alignas"))
+    if (!token_is(token, "(") || token_starts_with(token - 1, "_") ||
+        token_is(token - 1, "alignas"))
       continue;
     const Token *after = token_skip(token) + token_is(token_skip(token), "noexcept");
     return token_equal(token - 1, owner) && takes_no_arguments(token) && !token_is(after, "=") &&
@@ -175,7 +176,8 @@ static void port_objects(Types *types, Span declaration) {
   unsigned count = find_declarators(declaration, names);
   if (!count || token_is(declaration.begin, MARK)) return;
   Span type = {declaration.begin, names[0]};
-  if (type.begin == type.end || type_size(type) || type_size((Span){type.end - 1, type.end})) return;
+  if (type.begin == type.end || type_size(type) || type_size((Span){type.end - 1, type.end}))
+    return;
   if (!types->has_own) {
     types->has_own = true;
     index_sources(types, port_included(types->unit));

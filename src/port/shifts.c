@@ -60,8 +60,8 @@ static bool counts_from_width(PortUnit *unit, Span count) {
   while (minus < count.end && !token_is(minus, "-")) minus = token_skip(minus);
   Span width = {count.begin, minus};
   return minus < count.end && minus > count.begin &&
-         (span_find(width, "sizeof") ||
-          (may_be_constant(width) && (is_constant(unit, width, 32) || is_constant(unit, width, 64))));
+         (span_find(width, "sizeof") || (may_be_constant(width) && (is_constant(unit, width, 32) ||
+                                                                    is_constant(unit, width, 64))));
 }
 
 // The same, perhaps by way of a variable that was set shortly before.

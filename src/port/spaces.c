@@ -1,5 +1,5 @@
-// nvcc adds up the __host__ and __device__ of all of a function's declarations. Clang counts them as
-// part of the signature, so each declaration gets those that it lacks. The survey notes every
+// nvcc adds up the __host__ and __device__ of all of a function's declarations. Clang counts them
+// as part of the signature, so each declaration gets those that it lacks. The survey notes every
 // declaration that may have some, and every macro that may stand for them.
 #include "port/declarations.h"
 #include "port/passes.h"

@@ -56,7 +56,8 @@ static bool maps_to_hip(const Token *name, const NameRow *row) {
          token_directive_span(token_directive(name)).end == name + 2;
 }
 
-static void note_declaration(TreeFile *file, const Source *source, const Token *name, const NameRow *row) {
+static void note_declaration(TreeFile *file, const Source *source, const Token *name,
+                             const NameRow *row) {
   Declares what = declaration_at(name);
   // A macro under `#ifndef ITSELF` only fills in for a toolkit that lacks it.
   bool fallback = token_is(name - 4, "ifndef") && token_equal(name - 3, name);

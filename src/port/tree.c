@@ -7,8 +7,8 @@ static void routine_clear(void *routine) { g_array_unref(((Routine *)routine)->m
 static void file_free(void *data) {
   TreeFile *file = data;
   g_free(file->shown);
-  GPtrArray *arrays[] = {file->included, file->includers, file->macros, file->declared,
-                         file->hiding, file->certain};
+  GPtrArray *arrays[] = {file->included, file->includers, file->macros,
+                         file->declared, file->hiding,    file->certain};
   for (unsigned i = 0; i < G_N_ELEMENTS(arrays); i++) g_ptr_array_unref(arrays[i]);
   report_free(file->report);
   g_array_unref(file->constructs);
@@ -27,7 +27,7 @@ static void add_file(Tree *tree, const FileEntry *entry) {
                      .macros = g_ptr_array_new(),
                      .declared = g_ptr_array_new(),
                      .hiding = g_ptr_array_new(),
-.certain = g_ptr_array_new(),
+                     .certain = g_ptr_array_new(),
                      .report = report_new(NULL),
                      .constructs = g_array_new(false, false, sizeof(Construct)),
                      .routines = g_array_new(false, false, sizeof(Routine))};
@@ -42,8 +42,11 @@ static void add_file(Tree *tree, const FileEntry *entry) {
   }
   // One of several versions, of which the build links or copies one into place.
   const char *last = strrchr(entry->path, '.');
-  g_autofree char *chosen = last && g_ascii_strcasecmp(last, ".cuda") == 0 ? g_strndup(entry->path, last - entry->path) : NULL;
-  file->is_source = (chosen && source_kind(chosen) != SOURCE_OTHER) || file->is_template || source_kind(entry->path) != SOURCE_OTHER;
+  g_autofree char *chosen = last && g_ascii_strcasecmp(last, ".cuda") == 0
+                                ? g_strndup(entry->path, last - entry->path)
+                                : NULL;
+  file->is_source = (chosen && source_kind(chosen) != SOURCE_OTHER) || file->is_template ||
+                    source_kind(entry->path) != SOURCE_OTHER;
 
   const char *slash = strrchr(entry->path, '/'), *name = slash ? slash + 1 : entry->path;
   for (const char *end = entry->path; end <= name; end++) {
@@ -115,8 +118,8 @@ Tree *tree_open(const char *path, const PortOptions *options, GError **error) {
                                                   (GDestroyNotify)g_ptr_array_unref),
                  .spellings = g_hash_table_new(token_hash, token_hash_equal),
                  .arch_macros = g_hash_table_new(NULL, NULL),
-.kernels = far_launches_new(),
-.signatures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                 .kernels = far_launches_new(),
+                 .signatures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                      (GDestroyNotify)g_array_unref),
                  .uses = g_new0(unsigned, table_name_count()),
                  .headers = g_tree_new_full(tree_compare_text, NULL, g_free, NULL),

@@ -29,12 +29,12 @@ typedef struct {
 typedef struct TreeFile TreeFile;
 struct TreeFile {
   const FileEntry *entry;
-  char *shown;          // The path to open, and to show in findings.
-  bool is_source;       // To be ported as C++.
-  bool is_template;     // NAME.h.in or the like, which the build makes a source from.
-  bool is_vendored;     // Part of a copy of CUB, Thrust or libcu++.
-  bool named_in_string; // As a file for NVRTC would be.
-  bool opens_cub;       // It says `using namespace cub`.
+  char *shown;             // The path to open, and to show in findings.
+  bool is_source;          // To be ported as C++.
+  bool is_template;        // NAME.h.in or the like, which the build makes a source from.
+  bool is_vendored;        // Part of a copy of CUB, Thrust or libcu++.
+  bool named_in_string;    // As a file for NVRTC would be.
+  bool opens_cub;          // It says `using namespace cub`.
   bool is_always_included; // By some file, outside any #if.
   bool uses_build_helpers;
   bool is_replaced;                // By a new support file of the same name.
@@ -59,20 +59,20 @@ enum {
 typedef struct {
   const PortOptions *options;
   FileTree *listing;
-  GPtrArray *files;       // TreeFile
-  GHashTable *by_path;    // Relative path to TreeFile.
-  GHashTable *by_name;    // "folder/name" to GPtrArray of TreeFile: all of that name below it.
-  GHashTable *spellings;  // A target's Token to the one NameRow that is renamed to it.
-  GHashTable *signatures; // Of functions for the device, to where they are declared: see spaces.c.
+  GPtrArray *files;        // TreeFile
+  GHashTable *by_path;     // Relative path to TreeFile.
+  GHashTable *by_name;     // "folder/name" to GPtrArray of TreeFile: all of that name below it.
+  GHashTable *spellings;   // A target's Token to the one NameRow that is renamed to it.
+  GHashTable *signatures;  // Of functions for the device, to where they are declared: see spaces.c.
   GHashTable *arch_macros; // The token_hash of each macro that depends on the capability.
-  GHashTable *kernels; // By name: see progress/far_launches.c.
-  unsigned *uses;         // USE_ flags by NameRow.index, set atomically.
-  size_t kept_bytes;      // Changed atomically.
-  GMutex lock;            // Guards the rest, and the files' include arrays during the survey.
-  GTree *headers;         // Support headers that names.h includes.
-  GTree *shims;           // CUDA headers and static headers that sources include from the port.
-  bool is_port;           // An earlier port left its names.h.
-  bool has_hip_code;      // It includes HIP code that needs HIP's own vector classes.
+  GHashTable *kernels;     // By name: see progress/far_launches.c.
+  unsigned *uses;          // USE_ flags by NameRow.index, set atomically.
+  size_t kept_bytes;       // Changed atomically.
+  GMutex lock;             // Guards the rest, and the files' include arrays during the survey.
+  GTree *headers;          // Support headers that names.h includes.
+  GTree *shims;            // CUDA headers and static headers that sources include from the port.
+  bool is_port;            // An earlier port left its names.h.
+  bool has_hip_code;       // It includes HIP code that needs HIP's own vector classes.
   bool has_vector_operators;
   bool has_far_launches;
   bool configures_files; // CMake fills in its templates, into a folder that is not known.

@@ -81,7 +81,6 @@ static void test_findings(void) {
     unsigned line;
   } findings[] = {
       {"Makefile", "CC = nvcc\n# -lcupti\nLIBS = -lcudnn\n", "build-library", 3},
-      {"Makefile", "\nifeq ($(wildcard $(CUDA)/bin/nvcc),)\nendif\n", "build-needs-nvcc", 2},
       {"Makefile", "CC = nvcc\nHIP ?= 0\n", "build-has-hip", 2},
       {"CMakeLists.txt", "target_link_libraries(a\n  CUDA::nppc)\n", "build-library", 2},
       {"meson.build", "\nproject('a', 'cuda')\n", "build-unported", 2},

@@ -71,7 +71,9 @@ __global__ void only_new(int *out) {
 #endif
 }
 """
-        self.assertEqual(self.port({"arch.h": header, "a.cu": text}, status=1), [("arch-guard", 10)])
+        self.assertEqual(
+            self.port({"arch.h": header, "a.cu": text}, status=1), [("arch-guard", 10)]
+        )
 
     def test_the_first_launch_calls_and_nvml_from_a_host_file(self):
         main = """#ifdef OTHER_VENDOR

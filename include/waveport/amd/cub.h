@@ -7,6 +7,7 @@
 #include "cub_warp.h"
 #include "cuda_atomic.h"
 #include "cuda_containers.h"
+#include "platform.h"
 
 #include <hipcub/hipcub.hpp>
 

@@ -26,7 +26,8 @@ static inline hipError_t wp_hipLaunchKernelExC(const hipLaunchConfig_t *given, c
   for (unsigned i = 0; i < given->numAttrs; i++) {
     const hipLaunchAttributeID id = given->attrs[i].id;
     if (configuration.numAttrs == hipLaunchAttributeMax) return hipErrorInvalidValue;
-    if (id != cudaLaunchAttributeIgnore && id != cudaLaunchAttributeProgrammaticStreamSerialization &&
+    if (id != cudaLaunchAttributeIgnore &&
+        id != cudaLaunchAttributeProgrammaticStreamSerialization &&
         id != cudaLaunchAttributePreferredSharedMemoryCarveout)
       kept[configuration.numAttrs++] = given->attrs[i];
   }

@@ -41,8 +41,8 @@
 #include <time.h>
 
 // <cstdio> took the name before it had its overload for the device.
-namespace std { // NOLINT(cert-dcl58-cpp)
-using ::printf;
+namespace std {
+using ::printf; // NOLINT(bugprone-std-namespace-modification)
 } // namespace std
 
 // A source for the host compiler may come here for the sake of rocThrust, and must not notice.

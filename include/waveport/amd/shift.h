@@ -27,12 +27,12 @@ template <class T> struct Shifted {
 
 #define WAVEPORT_SHIFT(op)                                                                         \
   template <class T, class N, If<std::is_integral<T>::value> = 0>                                  \
-  WAVEPORT_HOST_DEVICE constexpr auto operator op(T x, Shifted<N> n) -> decltype(+x) {             \
+  WAVEPORT_HOST_DEVICE constexpr auto operator op(T x, Shifted<N> n)->decltype(+x) {               \
     return Shifted<decltype(+x)>{x} op n.value;                                                    \
   }                                                                                                \
   template <class T, class N, If<std::is_integral<T>::value> = 0>                                  \
-  WAVEPORT_HOST_DEVICE constexpr T &operator op##=(T &x, Shifted<N> n) {                         \
-    return x = static_cast<typename std::remove_cv<T>::type>(x op n);                                     \
+  WAVEPORT_HOST_DEVICE constexpr T &operator op## = (T & x, Shifted<N> n) {                        \
+    return x = static_cast<typename std::remove_cv<T>::type>(x op n);                              \
   }
 WAVEPORT_SHIFT(<<)
 WAVEPORT_SHIFT(>>)

@@ -150,7 +150,8 @@ static unsigned role_of_word(const Makefile *makefile, Slice word) {
   Slice name = variable_name(word);
   if (name.start) return role_of_variable(makefile, name);
   if (slice_matches(word, "(^|[-/\"')}])(nvcc|g?cc|[cg]\\+\\+|clang(\\+\\+)?|mpi(cc|c\\+\\+|cxx)|"
-                          "s?ccache|gfortran|mpif(77|90|ort)|nvidia-smi)(-[\\d.]+)?[\"']?$|^\"?\\$[({].*\\bnvcc\\b"))
+                          "s?ccache|gfortran|mpif(77|90|ort)|nvidia-smi)(-[\\d.]+)?[\"']?$|^\"?\\$["
+                          "({].*\\bnvcc\\b"))
     return ROLE_COMPILER;
   if (slice_matches(word, "^\\$[({]if\\s.*,\\s*@")) return ROLE_PREFIX;
   // A folder, then a variable: $(CUDA_BIN)/$(NVCC).
@@ -248,7 +249,8 @@ static void port_shell_calls(Makefile *makefile, Slice text) {
   for (Slice call; (call = slice_find(text, "\\$[({]shell\\s", 0)).start;) {
     text.start = step(call.start, text.end);
     Slice commands = {call.end, MAX(call.end, text.start - 1)};
-    if (slice_matches(commands, "(?i)nvcc|cudacc|nvidia-smi.*compute_cap")) port_commands(makefile, commands, 0);
+    if (slice_matches(commands, "(?i)nvcc|cudacc|nvidia-smi.*compute_cap"))
+      port_commands(makefile, commands, 0);
   }
 }
 

@@ -81,7 +81,9 @@ static void report_other_build(Rewrite *rewrite) {
   if (!call.start) return;
   rewrite_report(rewrite, call.start, SEVERITY_WARNING, "build-unported",
                  "this file builds CUDA, and only Makefiles, CMake and setup.py are ported")
-      ->fix = g_strdup_printf("For AMD, put `bash %s/hip-launcher --with` before each command of this build.", rewrite->file->support);
+      ->fix = g_strdup_printf(
+      "For AMD, put `bash %s/hip-launcher --with` before each command of this build.",
+      rewrite->file->support);
 }
 
 static const struct {

@@ -95,7 +95,9 @@ static Span cast_operand(const Token *word) {
 static bool is_handed_on(const Frame *frame, const Token *name) {
   const Token *open = token_parent(name);
   return token_in(name - 1, "( ,") && token_in(name + 1, ", )") && open &&
-         program_functions_named(frame->program, token_match_angle(open - 1) ? token_match_angle(open - 1) - 1 : open - 1) &&
+         program_functions_named(frame->program, token_match_angle(open - 1)
+                                                     ? token_match_angle(open - 1) - 1
+                                                     : open - 1) &&
          span_find_equal(token_inside(frame->function->parameters), name);
 }
 

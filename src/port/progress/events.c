@@ -238,7 +238,8 @@ static Trace *walk_function(Program *program, const Function *function, bool onl
               g_ptr_array_new_with_free_func((GDestroyNotify)frame_free)};
   *trace->root = (Frame){.program = program, .function = function};
   g_ptr_array_add(trace->frames, trace->root);
-  walk_statement((Walk){.trace = trace, .frame = trace->root, .only_spins = only_spins}, statement_body(program, function));
+  walk_statement((Walk){.trace = trace, .frame = trace->root, .only_spins = only_spins},
+                 statement_body(program, function));
   return trace;
 }
 

@@ -49,8 +49,8 @@ bool far_spread_kernel(PortUnit *unit, const Token *name) {
   g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&unit->state->tree->lock);
   Kernel *kernel = kernel_named(unit->state->tree, name);
   // Only a kernel that the compiled file holds itself is sure to be the same for every launcher.
-  kernel->spreads |= kernel->home == unit->state->file && !kernel->has_namesake &&
-                     !kernel->home->includers->len;
+  kernel->spreads |=
+      kernel->home == unit->state->file && !kernel->has_namesake && !kernel->home->includers->len;
   return kernel->spreads && kernel->launchers->len;
 }
 

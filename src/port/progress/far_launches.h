@@ -10,8 +10,8 @@ GHashTable *far_launches_new(void);
 void far_note_kernel(Tree *tree, const TreeFile *file, const Token *name);
 void far_note_launch(Tree *tree, TreeFile *file, const Token *open);
 
-// Notes that the kernel runs one warp per wave. Returns whether another file launches it, and can be
-// told apart from any namesake.
+// Notes that the kernel runs one warp per wave. Returns whether another file launches it, and can
+// be told apart from any namesake.
 bool far_spread_kernel(PortUnit *unit, const Token *name);
 
 // Returns the files to port again, for the caller to unref. From then on far_mark_launch acts.

@@ -165,7 +165,8 @@ static void add_source(Expander *expander, const PortUnit *unit, const Source *s
     if (token->in_directive || is_stray_bracket(token)) continue;
     if (source == unit->source && !port_is_live(unit, token)) continue;
     if (token_starts_with(token, "WAVEPORT_")) {
-      if (token_is(token, "WAVEPORT_TODO") || token_starts_with(token, "WAVEPORT_RAW")) token = token_skip(token + 1) - 1;
+      if (token_is(token, "WAVEPORT_TODO") || token_starts_with(token, "WAVEPORT_RAW"))
+        token = token_skip(token + 1) - 1;
       if (token_in(token, ") WAVEPORT_ONE_LANE_AT_A_TIME WAVEPORT_ALL_LANES WAVEPORT_KERNEL_START "
                           "WAVEPORT_IN_STEP WAVEPORT_OWN "
                           "WAVEPORT_SPREAD WAVEPORT_SPREAD_FAR"))

@@ -61,7 +61,8 @@ static void check_kernels(Program *program, GHashTable *reached, GArray *reasons
 // Libraries of templates often call their headers NAME.cu.
 static bool is_header(const PortUnit *unit, const Source *source) {
   const TreeFile *own = unit->state->file;
-  const TreeFile *file = g_hash_table_lookup(unit->state->tree->by_path, source->path + strlen(own->shown) - strlen(own->entry->path));
+  const TreeFile *file = g_hash_table_lookup(
+      unit->state->tree->by_path, source->path + strlen(own->shown) - strlen(own->entry->path));
   return source_kind(source->path) == SOURCE_HEADER || (file && file->includers->len);
 }
 
