@@ -132,6 +132,19 @@ int size() { return thrust::host_vector<int>(3).size(); }
         self.assertIn("as C++14", self.compile(*flags, "-std=c++11", "old.cu").stderr)
         self.assertIn("only where they are used", self.compile(*flags, "unused.cu").stderr)
 
+    def test_specifiers_that_only_the_device_pass_has(self):
+        text = """#ifdef __CUDA_ARCH__
+#define BOTH __host__ __device__
+#else
+#define BOTH
+#endif
+BOTH int half_of(int x) { return x / 2; }
+__global__ void k(int x) { printf("%d", half_of(x)); }
+int main() { k<<<1, 1>>>(half_of(12)); cudaDeviceSynchronize(); }
+"""
+        self.port({"a.cu": text})
+        self.assertEqual(self.output("a.cu"), "3")
+
     def test_a_build_script_runs_with_the_launchers_compilers(self):
         script = "nvcc -arch=sm_80 -c a.cu -o a.o\ng++ a.o -L$CUDA_HOME/lib64 -lcudart -o program\n"
         source = '#include <cstdio>\n__global__ void k() { printf("ran"); }\nint main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }\n'  # noqa: E501
