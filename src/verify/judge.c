@@ -114,10 +114,13 @@ static void report_output(Job *job, const Trial *trial, const Reference *referen
   report_block(job->report, "difference", "First line that differs", lines);
 }
 
+static Place place_of(const Job *job, const TransferOrigin *origin) {
+  return stage_user_place(job->stage, (Place){origin->file, origin->line, 0});
+}
+
 static void report_transfer(Job *job, const TransferMatch *match) {
   const TransferOrigin *origin = &match->origin;
-  job_fail(job, VERDICT_MISMATCH, "copy-mismatch",
-           stage_user_place(job->stage, (Place){origin->file, origin->line, 0}), "%s%s%s",
+  job_fail(job, VERDICT_MISMATCH, "copy-mismatch", place_of(job, origin), "%s%s%s",
            match->difference, origin->kernel[0] ? ", after a launch of " : "", origin->kernel);
 }
 
@@ -141,10 +144,6 @@ static void conclude_match(Job *job, const Reference *reference, const MatchRule
   add_count(left, ", the middle of ", copies->partial, "large copy", "large copies");
   add_count(left, ", unwritten memory in ", copies->unwritten, "copy", "copies");
   if (rules->any_order) g_string_append(left, ", the order of lines");
-  if (copies->unwritten)
-    report_add(
-        job->report, SEVERITY_WARNING, "unwritten-copy", job_place(job),
-        "the port copies memory to the host that it never wrote, where the reference has zeros");
   if (left->len)
     g_string_append_c(g_string_prepend(g_string_erase(left, 0, 2), " Not compared: "), '.');
 
@@ -218,6 +217,10 @@ static void judge_by_reference(Job *job, const Trial *trial, const Reference *re
   g_auto(OutputMatch) output = {0};
   TransferMatch copies = {0};
   compare(job, trial, reference, &rules, &output, &copies);
+  if (copies.unwritten)
+    report_add(
+        job->report, SEVERITY_WARNING, "unwritten-copy", place_of(job, &copies.unwritten_origin),
+        "the port copies memory to the host that it never wrote, where the reference has zeros");
   if (copies.difference) report_transfer(job, &copies);
   if (!output.matches) report_output(job, trial, reference, rules, &output);
   if (job->verdict->evidence)

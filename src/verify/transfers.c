@@ -328,6 +328,7 @@ void transfers_match(GBytes *expected, GBytes *actual, Tolerance tolerance, Tran
     }
     bool unwritten = false;
     size_t at = first_difference(&pair, tolerance, &unwritten);
+    if (unwritten && !match->unwritten++) match->unwritten_origin = pair.actual->header.origin;
     if (at != SIZE_MAX) {
       match->difference = describe(&pair, i + 1, wanted->len, at);
       match->origin = pair.actual->header.origin;
@@ -336,6 +337,5 @@ void transfers_match(GBytes *expected, GBytes *actual, Tolerance tolerance, Tran
     }
     match->matched++;
     match->partial += header->stored < header->size;
-    match->unwritten += unwritten;
   }
 }

@@ -10,7 +10,8 @@ typedef struct {
   unsigned varying; // Copies that the reference does not repeat.
   unsigned
       unpaired; // The reference's copies that the port has no like of, or that were not stored.
-  unsigned unwritten; // Copies with zeros where the port had written nothing.
+  unsigned unwritten;              // Copies with zeros where the port had written nothing.
+  TransferOrigin unwritten_origin; // Of the first.
 
   // The first difference, as a phrase. NULL if there is none. The caller frees it.
   char *difference;

@@ -40,7 +40,7 @@ class Checkers(unittest.TestCase):
 
     def test_each_fault_is_found_at_its_line(self):
         faults = {key: line for key, line in MARKS.items() if key[1] in CHECKS}
-        self.assertEqual(len(faults), 14)
+        self.assertEqual(len(faults), 15)
         for (kernel, rule), line in faults.items():
             with self.subTest(kernel=kernel):
                 found = self.observe(f"--check {CHECKS[rule]}", kernel, status=1)["findings"]
@@ -51,6 +51,15 @@ class Checkers(unittest.TestCase):
                 self.assertRegex(
                     found[0]["message"], rf"kernel {kernel}.*block \(.*lane \d+ \(\d+ time"
                 )
+
+    def test_the_memory_check_finds_the_same_alone_as_among_the_others(self):
+        """Alone, it runs the plain code and sees only the accesses that stray."""
+        for kernel in [kernel for kernel, rule in MARKS if CHECKS.get(rule) == "memory"]:
+            with self.subTest(kernel=kernel):
+                alone = self.observe("--check memory", kernel, status=1)
+                both = self.observe("--check memory,sync", kernel, status=1)
+                self.assertEqual(alone["findings"], both["findings"])
+        self.assertEqual(self.observe("--check memory", "clean", status=0)["findings"], [])
 
     def test_right_code_has_no_finding(self):
         self.assertEqual(self.observe("--check all", "clean", status=0)["findings"], [])
@@ -107,4 +116,4 @@ class Checkers(unittest.TestCase):
         source = FIXTURES / "collectives.cu"
         found = report("verify", "--check", "all", source, status=1)["findings"]
         errors = [(f["rule"], f["file"], f["line"]) for f in found if f["severity"] == "error"]
-        self.assertEqual(errors, [("out-of-bounds", str(source), 20)])
+        self.assertEqual(errors, [("out-of-bounds", str(source), 21), ("divergent-barrier", str(source), 30)])

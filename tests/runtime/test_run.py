@@ -33,7 +33,7 @@ def line_of(marker):
 class Api(unittest.TestCase):
     def test_each_area_passes_its_own_checks(self):
         areas = "memory symbols launches streams pools capture graphs modules devices processes"
-        for area in areas.split():
+        for area in [*areas.split(), "shared_events", "exported_memory", "scattered_pointers"]:
             with self.subTest(area):
                 self.assertEqual(waveport("run", "--", api(), area, timeout=120).stdout, "")
 
@@ -46,7 +46,7 @@ class Api(unittest.TestCase):
         self.assertTrue(lines[2].startswith(f"4  {tail}"))
 
     def test_an_unimplemented_function_says_so(self):
-        self.assertIn("hipIpcGetEventHandle", waveport("run", "--", api(), "unimplemented").stderr)
+        self.assertIn("hipLinkDestroy", waveport("run", "--", api(), "unimplemented").stderr)
 
     def test_a_refused_launch_says_why(self):
         errors = waveport("run", "--", api(), "launches").stderr

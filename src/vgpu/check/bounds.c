@@ -205,6 +205,32 @@ void bounds_split(Touch *event, void (*visit)(const Touch *part)) {
   }
 }
 
+static void narrow(AddressSpan *span, uint64_t address, uint64_t edge) {
+  if (edge <= address && edge > span->start) span->start = edge;
+  if (edge > address && edge < span->end) span->end = edge;
+}
+
+void bounds_find_quiet(void *context, uint64_t address, AddressSpan *span) {
+  const KernelSites *sites = ((const Watch *)context)->sites;
+  const Allocation *allocation = allocation_at((void *)address);
+  if (!allocation && !arena_spans(address)) return;
+  // A kernel can free a block of the heap at any time.
+  if (!allocation || allocation->kind == ALLOCATION_HEAP) {
+    *span = (AddressSpan){0};
+    return;
+  }
+  uint64_t base = (uintptr_t)allocation->base;
+  narrow(span, address, base);
+  narrow(span, address, base + allocation->size);
+  if (base != sites->base) return;
+  size_t count;
+  for (const CodeobjSymbol *symbol = codeobj_symbols(sites->image->object, &count); count--;
+       symbol++) {
+    narrow(span, address, base + symbol->address);
+    narrow(span, address, base + symbol->address + symbol->size);
+  }
+}
+
 typedef struct {
   size_t count, bytes;
 } Leaks;

@@ -95,6 +95,7 @@ Watch *check_begin_launch(const Launch *launch, MachineDispatch *dispatch) {
 
   *watch =
       (Watch){.observer = {.context = watch,
+                           .find_quiet = checks == VGPU_CHECK_MEMORY ? bounds_find_quiet : NULL,
                            .begin_group = begin_group,
                            .end_group = end_group,
                            .release_barrier = release_barrier,

@@ -108,10 +108,14 @@ static void read_source(const KernelSites *sites, const ObservedWave *wave,
                                                "/hip/amd_detail/amd_hip_coop",
                                                NULL};
   static const char *const synchronising[] = {"atomic", "barrier.h", "cuda_sync.h", NULL};
+  static const char *const block_collectives[] = {"rocprim/block/", NULL};
   CodeobjPlace places[INLINE_DEPTH];
   size_t count = module_places(sites->image, wave->pc, places, INLINE_DEPTH);
 
-  for (size_t i = 0; i < count; i++) site->in_library |= mentions(places[i].file, wave_libraries);
+  for (size_t i = 0; i < count; i++) {
+    site->in_library |= mentions(places[i].file, wave_libraries);
+    site->in_block_collective |= mentions(places[i].file, block_collectives);
+  }
   site->in_lockstep = site->in_library || !count || instruction->segment == ISA_SMEM;
   if (count && instruction->segment != ISA_SMEM && codeobj_is_library_file(places[0].file))
     site->synchronises |= mentions(strrchr(places[0].file, '/'), synchronising);

@@ -32,12 +32,13 @@ typedef struct {
   IsaSegment segment;
   IsaName name;
   Flow flow;
-  uint32_t flops;     // Of one lane, or of the wave for a matrix product.
-  CodeobjPlace place; // The user's line. Its file is NULL when that is not known.
-  bool synchronises;  // An atomic, or an access that the source made atomic or volatile.
-  bool may_be_stale;  // The load that opens a compare-and-swap loop, which then checks it.
-  bool in_library;    // One that is written for whole waves.
-  bool in_lockstep;   // It may count on a wave's 64 lanes moving together.
+  uint32_t flops;           // Of one lane, or of the wave for a matrix product.
+  CodeobjPlace place;       // The user's line. Its file is NULL when that is not known.
+  bool synchronises;        // An atomic, or an access that the source made atomic or volatile.
+  bool may_be_stale;        // The load that opens a compare-and-swap loop, which then checks it.
+  bool in_library;          // One that is written for whole waves.
+  bool in_block_collective; // Of CUB, which every thread of the block must call.
+  bool in_lockstep;         // It may count on a wave's 64 lanes moving together.
   _Atomic(const CodeobjSymbol *) variable; // The last that it reached.
   VgpuCounts counts;
 } Site;

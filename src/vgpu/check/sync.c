@@ -10,6 +10,17 @@ static uint64_t whole_wave(const ObservedWave *wave) {
   return threads < MACHINE_LANES ? (1ull << threads) - 1 : UINT64_MAX;
 }
 
+// CUB forgives a reduction that the last threads skip, since thread 0 gathers the result. rocPRIM
+// gathers in the last lane. Whole warps that stay out may be meant to, so they are left alone.
+static void check_collective(Group *group, const ObservedWave *wave, const Site *barrier) {
+  uint64_t absent = whole_wave(wave) & ~wave->exec;
+  if (!(uint32_t)wave->exec) absent &= ~(uint64_t)UINT32_MAX;
+  if (!(wave->exec >> 32)) absent &= UINT32_MAX;
+  if (absent && barrier->in_block_collective)
+    finding_add(group, wave->index, absent, "divergent-barrier", barrier, NULL,
+                "some threads do not call this block-wide collective, which needs them all");
+}
+
 // Lanes that are masked off at a barrier may simply have returned, which is allowed. It shows that
 // they had not when they are back at a later barrier, or at a store beside the others.
 void sync_step(Group *group, const ObservedWave *wave, const IsaInstruction *instruction) {
@@ -24,6 +35,7 @@ void sync_step(Group *group, const ObservedWave *wave, const IsaInstruction *ins
   }
   if (form == ISA_BARRIER) {
     group->barriers[wave->index] = site_at(group->watch->sites, wave, instruction);
+    check_collective(group, wave, group->barriers[wave->index]);
     if (!absence->lanes && wave->exec)
       *absence = (struct Absence){whole_wave(wave) & ~wave->exec, group->barriers[wave->index]};
   }

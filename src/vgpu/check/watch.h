@@ -82,6 +82,8 @@ void findings_report(KernelSites *sites);
 
 // Calls `visit` for each part of the event that lies in bounds, with `shadow` and `lanes` set.
 void bounds_split(Touch *event, void (*visit)(const Touch *part));
+// A MachineObserver's find_quiet, whose context is the Watch: where no access is out of bounds.
+void bounds_find_quiet(void *context, uint64_t address, AddressSpan *span);
 
 void races_begin_launch(Watch *watch);
 void races_end_launch(Watch *watch);

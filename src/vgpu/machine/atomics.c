@@ -80,7 +80,20 @@ INLINE bool update_lanes(Wave *wave, const Op *op, Row *result, size_t bytes,
   return changes;
 }
 
+static void report_strays(Wave *wave, const Op *op) {
+  const uint32_t *address = op_source(wave, op, 0);
+  uint32_t highest = 0;
+  if (wave_exec(wave) == ALL_LANES)
+    for (int lane = 0; lane < MACHINE_LANES; lane++)
+      highest = MAX(highest, address[lane] + op->immediate);
+  else
+    FOR_EACH_LANE(lane, wave_exec(wave)) highest = MAX(highest, address[lane] + op->immediate);
+  if (wave_exec(wave) && (uint64_t)highest + op->bytes > wave->quiet_lds_bytes)
+    observe_lds_access(wave, op, address, wave_exec(wave));
+}
+
 INLINE const Op *update_lds(Wave *wave, const Op *op, size_t bytes, U64 (*apply)(U64, U64, U64)) {
+  if (wave->core->reports_strays) report_strays(wave, op);
   if (!op->dst)
     update_lanes(wave, op, NULL, bytes, apply);
   else if (!update_lanes(wave, op, op_result(wave, op), bytes, apply))

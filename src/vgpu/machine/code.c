@@ -118,7 +118,8 @@ const Op *code_block(Wave *wave, uint64_t pc, uint64_t from) {
   if (offset >= code->size || offset % 4)
     return wave_fault(wave, MACHINE_FAULT_INSTRUCTION, from, first_lane(wave_exec(wave)),
                       "a jump to 0x%" PRIx64 ", where there is no code", pc);
-  Flavour flavour = (dispatch->observer ? FLAVOUR_OBSERVED : 0) |
+  bool observed = dispatch->observer && !wave->core->reports_strays;
+  Flavour flavour = (observed ? FLAVOUR_OBSERVED : 0) |
                     ((wave->mode & MODE_FLOAT_MASK) != MODE_FLOAT_DEFAULT ? FLAVOUR_MODAL : 0);
   const Op *block = find_block(code, offset / 4, flavour);
   if (block) return block;

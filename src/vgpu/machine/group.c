@@ -132,6 +132,7 @@ static void begin_wave(Wave *wave, Group *group) {
   wave->mode = kernel->mode;
   wave->all_lanes = ALL_LANES;
   wave->lds_bytes = kernel->lds_allocated;
+  wave->quiet_lds_bytes = wave->core->reports_strays ? kernel->lds_bytes : kernel->lds_allocated;
   wave->scratch_bytes = kernel->scratch_bytes;
   wave->turn = WAVE_TURN;
   wave->poll_pc = wave->polled = 0;

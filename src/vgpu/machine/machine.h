@@ -47,6 +47,8 @@ typedef struct {
   // A wave ran s_sendmsg with the immediate `message`, which is how it rings for a hostcall. The
   // wave goes on when this returns. May be NULL.
   void (*send_message)(void *context, uint32_t message, uint32_t m0);
+  // The dispatch seems to be waiting for something outside it. May be NULL.
+  void (*note_waiting)(void *context);
 } MachineHost;
 
 // See observer.h.

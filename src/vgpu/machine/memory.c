@@ -59,14 +59,19 @@ static void buffer_addresses(const Wave *wave, const IsaInstruction *instruction
   }
 }
 
-static void sort_flat_lanes(LaneAddresses *out) {
-  FOR_EACH_LANE(lane, out->lanes) {
+// It has no branch, so that it is vectorised within its caller.
+__attribute__((always_inline)) static inline void sort_flat_lanes(LaneAddresses *out) {
+  uint64_t shared = 0, private = 0;
+  for (uint64_t lane = 0; lane < MACHINE_LANES; lane++) {
     uint64_t aperture = out->address[lane] >> 32;
-    if (aperture != SHARED_APERTURE && aperture != PRIVATE_APERTURE) continue;
-    out->space_lanes[SPACE_GLOBAL] &= ~(1ull << lane);
-    out->space_lanes[aperture == SHARED_APERTURE ? SPACE_LDS : SPACE_SCRATCH] |= 1ull << lane;
-    out->address[lane] &= UINT32_MAX;
+    uint64_t is_shared = aperture == SHARED_APERTURE, is_private = aperture == PRIVATE_APERTURE;
+    shared |= is_shared << lane;
+    private |= is_private << lane;
+    out->address[lane] &= UINT32_MAX | ((is_shared | is_private) - 1);
   }
+  out->space_lanes[SPACE_LDS] = out->lanes & shared;
+  out->space_lanes[SPACE_SCRATCH] = out->lanes & private;
+  out->space_lanes[SPACE_GLOBAL] = out->lanes & ~(shared | private);
 }
 
 WIDE_VECTORS void memory_addresses(const Wave *wave, const IsaInstruction *instruction, bool second,
@@ -108,12 +113,20 @@ uint32_t memory_lds_destination(const Wave *wave, const IsaInstruction *instruct
 }
 
 bool memory_find_range(Core *core, unsigned slot, uint64_t address) {
+  for (int i = 0; i < CORE_RECENT_RANGES; i++) {
+    if (!span_holds(core->recent[i].quiet, address)) continue;
+    core->slots[slot].known = core->recent[i];
+    return true;
+  }
   const MachineHost *host = &core->dispatch->host;
+  const MachineObserver *observer = core->dispatch->observer;
   MachineRange range = core->packet;
   if (address - range.start >= range.end - range.start &&
       !host->find_range(host->context, address, &range))
     return false;
-  core->slots[slot].range = range;
+  KnownRange known = {range, {range.start, range.end}};
+  if (core->reports_strays) observer->find_quiet(observer->context, address, &known.quiet);
+  core->slots[slot].known = core->recent[core->ranges_found++ % CORE_RECENT_RANGES] = known;
   return true;
 }
 
@@ -378,5 +391,6 @@ static bool run_by_lanes(Wave *wave, const Op *op) {
 }
 
 const Op *memory_by_lanes(Wave *wave, const Op *op) {
+  if (wave->core->reports_strays) observe_accesses(wave, op);
   return run_by_lanes(wave, op) ? op_next(wave, op) : NULL;
 }

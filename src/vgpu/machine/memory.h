@@ -36,15 +36,34 @@ uint32_t memory_lds_destination(const Wave *wave, const IsaInstruction *instruct
 // Puts the range that holds `address` in the core's slot, or returns false.
 bool memory_find_range(Core *core, unsigned slot, uint64_t address);
 
+static inline bool span_holds(AddressSpan span, uint64_t address) {
+  return address - span.start < span.end - span.start;
+}
+
+// The range whose quiet part holds all `bytes` at `address`, or NULL.
+static inline const KnownRange *memory_quiet_range(Core *core, unsigned slot, uint64_t address,
+                                                   unsigned bytes) {
+  const KnownRange *known = &core->slots[slot].known;
+  if (!span_holds(known->quiet, address) &&
+      !(memory_find_range(core, slot, address) && span_holds(known->quiet, address)))
+    return NULL;
+  return known->quiet.end - address >= bytes ? known : NULL;
+}
+
 // The range that holds all `bytes` at `address`, or NULL.
 static inline const MachineRange *memory_range(Core *core, unsigned slot, uint64_t address,
                                                unsigned bytes) {
-  const MachineRange *range = &core->slots[slot].range;
+  const MachineRange *range = &core->slots[slot].known.range;
   if (address - range->start >= range->end - range->start &&
       !memory_find_range(core, slot, address))
     return NULL;
   return range->end - address >= bytes ? range : NULL;
 }
+
+// Tell the observer of an instruction's accesses, or of those to LDS at the op's immediate and
+// `offsets`.
+void observe_accesses(Wave *wave, const Op *op);
+void observe_lds_access(Wave *wave, const Op *op, const uint32_t *offsets, uint64_t lanes);
 
 // Handlers. Their ops have the instruction and a slot, and an atomic's has its operation's number.
 Handler memory_by_lanes;

@@ -4,7 +4,6 @@
 #include "vgpu/machine/translate.h"
 
 static const MachineObserver *begin_event(Wave *wave, const Op *op) {
-
   wave->view.pc = op->pc;
   wave->view.exec = wave_exec(wave);
   return wave->core->dispatch->observer;
@@ -59,11 +58,25 @@ static void report_accesses(Wave *wave, const MachineObserver *observer,
   observer->access(observer->context, &wave->view, instruction, &access);
 }
 
-static const Op *observe_access(Wave *wave, const Op *op) {
+void observe_accesses(Wave *wave, const Op *op) {
   const MachineObserver *observer = begin_event(wave, op);
   int halves = op->instruction->opcode->flags & ISA_TWO_ADDRESSES ? 2 : 1;
   for (int half = 0; observer->access && half < halves; half++)
     report_accesses(wave, observer, op->instruction, half);
+}
+
+void observe_lds_access(Wave *wave, const Op *op, const uint32_t *offsets, uint64_t lanes) {
+  const MachineObserver *observer = begin_event(wave, op);
+  uint64_t address[MACHINE_LANES];
+  for (int lane = 0; lane < MACHINE_LANES; lane++)
+    address[lane] = (uint32_t)(offsets[lane] + op->immediate);
+  ObservedAccess access = {SPACE_LDS, op->instruction->opcode->form, op->bytes, lanes, address,
+                           {0}};
+  if (observer->access) observer->access(observer->context, &wave->view, op->instruction, &access);
+}
+
+static const Op *observe_access(Wave *wave, const Op *op) {
+  observe_accesses(wave, op);
   return op_next(wave, op);
 }
 

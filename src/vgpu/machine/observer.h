@@ -3,6 +3,9 @@
 //
 // Callbacks run under the kernel's rounding mode.
 //
+// An observer that sets `find_quiet` gets the plain code instead, and hears only of the accesses
+// that may stray. The checks that plain code makes anyway find those, so they cost next to nothing.
+//
 // Every callback may be NULL. A workgroup stays on one host thread from its beginning to its end,
 // but a thread may take turns among several, and other threads run others meanwhile. All events of
 // an instruction come before its effects: step, then access or exchange.
@@ -71,8 +74,16 @@ typedef struct {
   int8_t source[MACHINE_LANES]; // -1 where there is none; it may be an inactive lane
 } ObservedExchange;
 
+typedef struct {
+  uint64_t start, end;
+} AddressSpan;
+
 struct MachineObserver {
   void *context;
+  // Narrows `span`, a range that holds `address`, to the part around it in which accesses are of no
+  // interest. That may be empty. There is then an `access` for all that leave such a part or the
+  // workgroup's LDS, and for some others, but no `step` or `exchange`.
+  void (*find_quiet)(void *context, uint64_t address, AddressSpan *span);
   void (*begin_group)(void *context, ObservedGroup *group);
   // Also called for a workgroup that a fault cuts short.
   void (*end_group)(void *context, ObservedGroup *group);

@@ -19,8 +19,10 @@ enum {
   // streams through memory of its own.
   CLAIM_INSTRUCTIONS = 16384,
   MAX_CLAIM = 64,
-  // Rounds of waiting, before more workgroups are let in and before the thread sleeps.
+  // Rounds of waiting, before more workgroups are let in, before the host is told, and before the
+  // thread sleeps.
   ROUNDS_BEFORE_ADMITTING = 8,
+  ROUNDS_BEFORE_TELLING = 256,
   ROUNDS_BEFORE_SLEEPING = 1000,
   // A loop that polls among other work may be a wait too. More are let in after this many rounds.
   POLLING_ROUNDS_BEFORE_ADMITTING = 4096,
@@ -192,6 +194,10 @@ static void end_round(Worker *worker, Stall stall, bool polls) {
       &worker->watch, worker->stalled_rounds > ROUNDS_BEFORE_ADMITTING ? stall : STALL_NONE);
   if (polls && worker->resident && admit_more(worker)) count_stall(worker, false);
   if (!worker->stalled_rounds) return;
+  const MachineHost *host = &worker->core.dispatch->host;
+  if (worker->stalled_rounds == ROUNDS_BEFORE_TELLING && !worker->launch->unstalled_workers &&
+      host->note_waiting)
+    host->note_waiting(host->context);
   if (deadlocked || (worker->launch->faulted_group != NO_GROUP &&
                      worker->stalled_rounds > ROUNDS_BEFORE_ADMITTING))
     give_up(worker, stall);
@@ -210,12 +216,14 @@ static void invite_helpers(Launch *launch) {
 
 static void work(Launch *launch, bool is_owner) {
   const Kernel *kernel = &launch->kernel;
+  const MachineObserver *observer = kernel->dispatch->observer;
   Worker worker = {
       .launch = launch,
       .core = {.dispatch = kernel->dispatch,
                .packet = {(uintptr_t)&kernel->packet, (uintptr_t)(&kernel->packet + 1), true,
                           false},
-               .float_control = MXCSR_DEFAULT},
+               .float_control = MXCSR_DEFAULT,
+               .reports_strays = observer && observer->find_quiet},
       .resident_end = &worker.resident,
       .claim_size = 1,
   };

@@ -34,6 +34,7 @@ enum {
   WAVE_TURN = 512,
   WAVE_POLL_COST = WAVE_TURN / 8,
   CORE_SLOTS = 64,
+  CORE_RECENT_RANGES = 8,
 };
 
 typedef struct Op Op;
@@ -48,11 +49,16 @@ typedef struct {
   uint64_t barriers;
 } Activity;
 
+typedef struct {
+  MachineRange range;
+  AddressSpan quiet; // the part of it that no observer need hear of
+} KnownRange;
+
 // What is remembered of a memory instruction, or of the few that share a slot.
 typedef struct {
-  alignas(64) MachineRange range; // that it last used
-  uint64_t address, stride;       // of its last access, and from the one before
-  uint64_t polled;                // the address that it last polled
+  alignas(64) KnownRange known; // that it last used
+  uint64_t address, stride;     // of its last access, and from the one before
+  uint64_t polled;              // the address that it last polled
 } Slot;
 
 typedef struct {
@@ -64,6 +70,9 @@ typedef struct {
   bool watch_stores;
   const Op *entry; // of the kernel, once a wave has started
   MachineFault fault;
+  bool reports_strays; // the observer has find_quiet
+  unsigned ranges_found;
+  KnownRange recent[CORE_RECENT_RANGES]; // for instructions that go from one to another
   Slot slots[CORE_SLOTS];
 } Core;
 
@@ -81,7 +90,8 @@ typedef struct {
   // As on hardware, the lanes' dwords are interleaved: a dword of scratch is one Row.
   Row *scratch;
   uint32_t lds_bytes, scratch_bytes;
-  int32_t turn; // what is left of it
+  uint32_t quiet_lds_bytes; // fewer than lds_bytes only if the core reports strays
+  int32_t turn;             // what is left of it
   WaveState state;
   const Op *resume;
   uint64_t poll_pc; // of the latest poll

@@ -2,9 +2,10 @@
 #include "vgpu/runtime/capture.h"
 #include "vgpu/runtime/device.h"
 #include "vgpu/runtime/error.h"
+#include "vgpu/runtime/ipc.h"
 
 enum { PRIORITY_HIGHEST = -1, PRIORITY_LOWEST = 1 };
-enum { EVENT_DISABLE_TIMING = 2, EVENT_INTERPROCESS = 4, EVENT_EXTERNAL = 1 };
+enum { EVENT_EXTERNAL = 1 };
 #define EVENT_FLAGS_KNOWN 0xe0000007u
 
 HipError hipStreamCreateWithPriority(Stream **stream, unsigned flags, int priority) {
@@ -128,8 +129,10 @@ HipError hipStreamWriteValue64(Stream *stream, void *address, uint64_t value) {
 HipError hipEventCreateWithFlags(Event **event, unsigned flags) {
   REQUIRE_VALUE(event && !(flags & ~EVENT_FLAGS_KNOWN));
   REQUIRE_VALUE(!(flags & EVENT_INTERPROCESS) || flags & EVENT_DISABLE_TIMING);
+  Event made = {.flags = flags};
+  REQUIRE(!(flags & EVENT_INTERPROCESS) || ipc_event_create(&made), HIP_OUT_OF_MEMORY);
   *event = handle_new(HANDLE_EVENT, sizeof **event);
-  (*event)->flags = flags;
+  **event = made;
   return HIP_OK;
 }
 
@@ -137,6 +140,7 @@ HipError hipEventCreate(Event **event) { return hipEventCreateWithFlags(event, 0
 
 HipError hipEventDestroy(Event *event) {
   REQUIRE(handle_is(HANDLE_EVENT, event), HIP_INVALID_HANDLE);
+  ipc_event_close(event);
   event_free(event);
   return HIP_OK;
 }
@@ -144,7 +148,11 @@ HipError hipEventDestroy(Event *event) {
 static HipError submit_event(Stream *stream, WorkKind kind, Event *event, unsigned flags) {
   REQUIRE(handle_is(HANDLE_EVENT, event), HIP_INVALID_HANDLE);
   REQUIRE_VALUE(flags <= EVENT_EXTERNAL);
-  return stream_submit(stream, (Work){.kind = kind, .event = event, .external = flags});
+  TRY(stream_submit(stream, (Work){.kind = kind, .event = event, .external = flags}));
+  TRY(stream_find(stream, &stream));
+  if (event->shared && !capture_is_active(&stream->captured))
+    stream_enqueue(stream, (kind == WORK_RECORD_EVENT ? ipc_event_record : ipc_event_wait)(event));
+  return HIP_OK;
 }
 
 HipError hipEventRecordWithFlags(Event *event, Stream *stream, unsigned flags) {
@@ -169,12 +177,17 @@ static HipError read_event(const Event *event, Event *state) {
 HipError hipEventQuery(const Event *event) {
   Event state = {0};
   TRY(read_event(event, &state));
+  if (state.shared && !work_value_has_arrived(ipc_event_wait(event).wait)) return HIP_NOT_READY;
   return query(state.position);
 }
 
 HipError hipEventSynchronize(const Event *event) {
   Event state = {0};
   TRY(read_event(event, &state));
+  if (state.shared) {
+    Work wait = ipc_event_wait(event);
+    work_run(&wait);
+  }
   stream_wait_for(state.position);
   return HIP_OK;
 }

@@ -4,11 +4,13 @@
 #include "vgpu/runtime/error.h"
 #include "vgpu/runtime/stream.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { GRANULARITY = 4096 };
+enum { GRANULARITY = 4096, HANDLE_TYPE_FILE = 1, ALLOCATION_TYPE_PINNED = 1 };
 
 typedef struct {
   int file;
@@ -73,19 +75,41 @@ HipError hipMemAddressFree(void *address, size_t size) {
   return HIP_OK;
 }
 
+static HipError adopt_file(Physical **handle, int file, size_t size,
+                           HipAllocationProperties properties) {
+  REQUIRE(file >= 0, HIP_OUT_OF_MEMORY);
+  *handle = handle_new(HANDLE_PHYSICAL, sizeof **handle);
+  **handle = (Physical){file, size, 1, properties};
+  return HIP_OK;
+}
+
 HipError hipMemCreate(Physical **handle, size_t size, const HipAllocationProperties *properties,
                       unsigned long long flags) {
   REQUIRE_VALUE(handle && is_whole_pages(size) && properties && flags == 0);
   REQUIRE_VALUE(properties->location.type == LOCATION_DEVICE);
   REQUIRE(device_exists(properties->location.id), HIP_INVALID_DEVICE);
   REQUIRE(size <= device_memory_bytes(), HIP_OUT_OF_MEMORY);
-  int file = memfd_create("waveport", MFD_CLOEXEC);
-  bool sized = file >= 0 && ftruncate(file, size) == 0;
-  if (file >= 0 && !sized) close(file);
-  REQUIRE(sized, HIP_OUT_OF_MEMORY);
-  *handle = handle_new(HANDLE_PHYSICAL, sizeof **handle);
-  **handle = (Physical){file, size, 1, *properties};
+  return adopt_file(handle, anonymous_file(size), size, *properties);
+}
+
+HipError hipMemExportToShareableHandle(int *file, const Physical *physical, int type,
+                                       unsigned long long flags) {
+  REQUIRE_VALUE(file && handle_is(HANDLE_PHYSICAL, physical) && flags == 0);
+  REQUIRE_VALUE(type == HANDLE_TYPE_FILE && physical->properties.requestedHandleType == type);
+  REQUIRE((*file = dup(physical->file)) >= 0, HIP_OUT_OF_MEMORY);
   return HIP_OK;
+}
+
+// The descriptor comes in place of a pointer, and the program still owns it afterwards.
+HipError hipMemImportFromShareableHandle(Physical **handle, void *descriptor, int type) {
+  int file = (int)(intptr_t)descriptor;
+  struct stat status;
+  REQUIRE_VALUE(handle && type == HANDLE_TYPE_FILE && fcntl(file, F_GET_SEALS) >= 0 &&
+                fstat(file, &status) == 0 && is_whole_pages(status.st_size));
+  HipAllocationProperties properties = {.type = ALLOCATION_TYPE_PINNED,
+                                        .requestedHandleType = type,
+                                        .location = {LOCATION_DEVICE, device_current()}};
+  return adopt_file(handle, fcntl(file, F_DUPFD_CLOEXEC, 0), status.st_size, properties);
 }
 
 HipError hipMemRelease(Physical *physical) {

@@ -107,7 +107,7 @@ int arena_share(Region *region, const void *block, size_t *offset) {
   LOCK_SCOPE(&lock);
   *offset = (const char *)block - region->mapping;
   if (region->file >= 0) return region->file;
-  int file = memfd_create("waveport", MFD_CLOEXEC);
+  int file = anonymous_file(0);
   if (file < 0 || move_to_file(region, file)) return region->file = file;
   close(file);
   return -1;

@@ -10,6 +10,7 @@
 #include "vgpu/runtime/fault.h"
 #include "vgpu/runtime/hostcall.h"
 #include "vgpu/runtime/notice.h"
+#include "vgpu/runtime/stream.h"
 #include "vgpu/runtime/util.h"
 
 #include <stdio.h>
@@ -224,6 +225,11 @@ static void send_message(void *context, uint32_t message, uint32_t m0) {
   hostcall_serve(((const Run *)context)->launch->device);
 }
 
+static void note_waiting(void *context) {
+  (void)context;
+  stream_lose_patience();
+}
+
 static void print_count(const Launch *launch, const MachineResult *result,
                         const VgpuCounts *traffic) {
   char *name = must_have(codeobj_demangle(launch->kernel.info->name));
@@ -250,7 +256,10 @@ void launch_run(const Launch *launch) {
       .stack_bytes = device_at(launch->device)->stack_bytes,
       .cooperative = launch->cooperative,
       .zeroed = !allocation_is_poisoning(),
-      .host = {.context = &run, .find_range = find_range, .send_message = send_message},
+      .host = {.context = &run,
+               .find_range = find_range,
+               .send_message = send_message,
+               .note_waiting = note_waiting},
   };
   fill_hidden_arguments(&run);
 

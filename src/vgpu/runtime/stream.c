@@ -31,7 +31,7 @@ struct Task {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 static List busy; // the streams that have tasks
-static uint64_t last_serial, last_id;
+static uint64_t last_serial, last_id, lapses_of_patience;
 static _Atomic bool several_streams;
 static Stream *legacy_streams[VGPU_DEVICE_LIMIT];
 static _Thread_local Stream *thread_streams[VGPU_DEVICE_LIMIT];
@@ -213,8 +213,16 @@ static Position enqueue(Stream *stream, Work work) {
   }
   wake_worker(stream);
   struct timespec deadline = deadline_in(patience);
-  while (is_next && !has_reached(position) && wait_until(&progress, deadline)) continue;
+  for (uint64_t lapses = lapses_of_patience;
+       is_next && lapses == lapses_of_patience && !has_reached(position);)
+    if (!wait_until(&progress, deadline)) break;
   return position;
+}
+
+void stream_lose_patience(void) {
+  LOCK_SCOPE(&lock);
+  lapses_of_patience++;
+  pthread_cond_broadcast(&progress);
 }
 
 void stream_enqueue(Stream *stream, Work work) { enqueue(stream, work); }

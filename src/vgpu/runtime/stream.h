@@ -43,6 +43,8 @@ struct Event {
   Position position; // of its last record; serial 0 if there has been none
   struct timespec time;
   CapturePoint captured;
+  struct SharedEvent *shared; // see ipc.h; NULL for most
+  int file;                   // that holds it
 };
 
 Stream *stream_new(int device, unsigned flags, int priority);
@@ -58,6 +60,9 @@ HipError stream_submit(Stream *handle, Work work);
 HipError stream_submit_and_wait(Stream *handle, Work work);
 // Queues `work` and takes it, whether or not the stream is being captured.
 void stream_enqueue(Stream *stream, Work work);
+
+// A kernel is waiting for something else, so calls that wait for it to end return now.
+void stream_lose_patience(void);
 
 // A stream's last position. For the legacy stream it is behind the blocking streams' work too.
 Position stream_end(Stream *stream);

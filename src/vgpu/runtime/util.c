@@ -6,6 +6,8 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static pthread_mutex_t handle_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *handles[HANDLE_KINDS];
@@ -79,4 +81,11 @@ void handle_free(HandleKind kind, void *handle) {
   LOCK_SCOPE(&handle_lock);
   tdelete(handle, &handles[kind], compare_addresses);
   free(handle);
+}
+
+int anonymous_file(size_t size) {
+  int file = memfd_create("waveport", MFD_CLOEXEC);
+  if (file < 0 || ftruncate(file, size) == 0) return file;
+  close(file);
+  return -1;
 }

@@ -60,3 +60,6 @@ typedef enum {
 void *handle_new(HandleKind kind, size_t size); // zeroed
 bool handle_is(HandleKind kind, const void *handle);
 void handle_free(HandleKind kind, void *handle);
+
+// A descriptor of a new file of zeros that has no name, or -1.
+int anonymous_file(size_t size);

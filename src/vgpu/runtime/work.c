@@ -165,16 +165,16 @@ void work_free_memory(Allocation *allocation) {
   allocation_free(allocation);
 }
 
-static bool value_has_arrived(const ValueWait *wait) {
-  uint64_t value = wait->width == 4
-                       ? __atomic_load_n((const uint32_t *)wait->address, __ATOMIC_ACQUIRE)
-                       : __atomic_load_n((const uint64_t *)wait->address, __ATOMIC_ACQUIRE);
-  value &= wait->mask;
-  switch (wait->test) {
-  case WAIT_AT_LEAST: return value >= wait->value;
-  case WAIT_EQUAL: return value == wait->value;
-  case WAIT_AND: return (value & wait->value) != 0;
-  default: return (~(value | wait->value) & wait->mask) != 0;
+bool work_value_has_arrived(ValueWait wait) {
+  uint64_t value = wait.width == 4
+                       ? __atomic_load_n((const uint32_t *)wait.address, __ATOMIC_ACQUIRE)
+                       : __atomic_load_n((const uint64_t *)wait.address, __ATOMIC_ACQUIRE);
+  value &= wait.mask;
+  switch (wait.test) {
+  case WAIT_AT_LEAST: return value >= wait.value;
+  case WAIT_EQUAL: return value == wait.value;
+  case WAIT_AND: return (value & wait.value) != 0;
+  default: return (~(value | wait.value) & wait.mask) != 0;
   }
 }
 
@@ -204,7 +204,7 @@ void work_run(const Work *work) {
     work->callback.function(work->callback.stream, HIP_OK, work->callback.data);
     break;
   case WORK_WAIT_VALUE:
-    while (!value_has_arrived(&work->wait)) usleep(100);
+    while (!work_value_has_arrived(work->wait)) usleep(100);
     break;
   case WORK_WRITE_VALUE: write_value(&work->wait); break;
   default: break;

@@ -75,6 +75,7 @@ void work_release(Work *work);
 
 // Does the work now, on this thread. Events and graphs are the stream's business, and do nothing.
 void work_run(const Work *work);
+bool work_value_has_arrived(ValueWait wait);
 
 // The address of a place in pitched memory.
 char *work_first_byte(HipPitchedPtr memory, HipPos at);

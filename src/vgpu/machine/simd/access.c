@@ -215,7 +215,7 @@ static void clear_lanes(Wave *wave, const Op *op, uint64_t lanes) {
 INLINE void prefetch(Slot *slot, uint64_t address, const uint32_t *offsets, uint32_t first,
                      int bytes) {
   enum { CACHED_BYTES = 256 * 1024, TURNS = 4, NEARBY = 256 };
-  if (slot->range.end - slot->range.start <= CACHED_BYTES) return;
+  if (slot->known.range.end - slot->known.range.start <= CACHED_BYTES) return;
   uint64_t stride = address - slot->address;
   uint64_t ahead =
       address + (stride == slot->stride && stride > NEARBY / TURNS ? TURNS * stride : NEARBY);
@@ -227,32 +227,69 @@ INLINE void prefetch(Slot *slot, uint64_t address, const uint32_t *offsets, uint
 }
 
 // `address` is that of the first of `lanes`, and the others differ from it as their offsets do.
-// Returns false, having done nothing, unless all are in one range.
+// Returns those that can move with it: none unless it lies in the quiet part of a range.
+INLINE uint64_t lanes_in_range(Core *core, const Op *op, uint64_t address, const uint32_t *offsets,
+                               uint64_t lanes) {
+  const uint32_t reach = 1u << 30;
+  const KnownRange *known = memory_quiet_range(core, op->slot, address, op->bytes);
+  if (!known || (stores(op) && (known->range.read_only || core->watch_stores))) return 0;
+  uint32_t first = offsets[first_lane(lanes)];
+  uint32_t below = (uint32_t)MIN(address - known->quiet.start, MIN(first, reach));
+  uint32_t above = (uint32_t)MIN(known->quiet.end - op->bytes - address, MIN(~first, reach));
+  return lanes_within(lanes, offsets, first - below, below + above);
+}
+
+// Returns false, having done nothing, unless all lanes are in one range.
 INLINE bool move_global(Wave *wave, const Op *op, uint64_t address, const uint32_t *offsets,
                         uint64_t lanes) {
-  const uint32_t reach = 1u << 30;
   Core *core = wave->core;
-  const MachineRange *range = memory_range(core, op->slot, address, op->bytes);
-  if (!range) return false;
+  if (lanes != lanes_in_range(core, op, address, offsets, lanes)) return false;
   uint32_t first = offsets[first_lane(lanes)];
-  uint32_t below = (uint32_t)MIN(address - range->start, MIN(first, reach));
-  uint32_t above = (uint32_t)MIN(range->end - op->bytes - address, MIN(~first, reach));
-  if (lanes != lanes_within(lanes, offsets, first - below, below + above)) return false;
-  if (stores(op)) {
-    if (range->read_only || core->watch_stores) return false;
-    core->activity.changes++;
-  }
+  if (stores(op)) core->activity.changes++;
   prefetch(&core->slots[op->slot], address, offsets, first, op->bytes);
   MOVES[op->variant](op_result(wave, op), (char *)address, offsets, -first, lanes);
   return true;
 }
 
+// The same for pointers into a few ranges, as when the compiler merges the two sides of an `if`.
+// A load that replaces its pointers does so only in the lanes that it is done with.
+static bool move_in_parts(Wave *wave, const Op *op, const Row *pointers, uint64_t lanes) {
+  enum { MOST_PARTS = 4 };
+  uint64_t parts[MOST_PARTS];
+  int count = 0;
+  for (; lanes; lanes &= ~parts[count++]) {
+    Pair first = read_Pair(pointers, first_lane(lanes));
+    if (count == MOST_PARTS) return false;
+    parts[count] = lanes_in_range(wave->core, op, pair_value(first) + op->immediate, pointers[0],
+                                  lanes_within(lanes, pointers[1], first.high, 0));
+    if (!parts[count]) return false;
+  }
+  if (stores(op)) wave->core->activity.changes++;
+  for (int i = 0; i < count; i++) {
+    Pair first = read_Pair(pointers, first_lane(parts[i]));
+    MOVES[op->variant](op_result(wave, op), (char *)(pair_value(first) + op->immediate),
+                       pointers[0], -first.low, parts[i]);
+  }
+  return true;
+}
+
+INLINE uint64_t lanes_in_lds(const Op *op, const uint32_t *offsets, uint64_t lanes, uint32_t size) {
+  return size >= op->bytes ? lanes_within(lanes, offsets, -op->immediate, size - op->bytes) : 0;
+}
+
+static void move_lds_with_strays(Wave *wave, const Op *op, const uint32_t *offsets,
+                                 uint64_t lanes) {
+  if (wave->core->reports_strays) observe_lds_access(wave, op, offsets, lanes);
+  uint64_t inside = lanes_in_lds(op, offsets, lanes, wave->lds_bytes);
+  MOVES[op->variant](op_result(wave, op), wave->lds, offsets, op->immediate, inside);
+  clear_lanes(wave, op, lanes & ~inside);
+}
+
 INLINE void move_lds(Wave *wave, const Op *op, const uint32_t *offsets, uint64_t lanes) {
-  uint32_t bias = op->immediate;
-  uint64_t inside =
-      wave->lds_bytes ? lanes_within(lanes, offsets, -bias, wave->lds_bytes - op->bytes) : 0;
-  MOVES[op->variant](op_result(wave, op), wave->lds, offsets, bias, inside);
-  if (inside != lanes) clear_lanes(wave, op, lanes & ~inside);
+  if (lanes == lanes_in_lds(op, offsets, lanes, wave->quiet_lds_bytes))
+    MOVES[op->variant](op_result(wave, op), wave->lds, offsets, op->immediate, lanes);
+  else
+    move_lds_with_strays(wave, op, offsets, lanes);
 }
 
 // Returns false, having done nothing, if a lane is out of range or crosses a dword unaligned.
@@ -303,14 +340,16 @@ INLINE bool move_by_pointers(Wave *wave, const Op *op, bool flat) {
   uint64_t lanes = wave_exec(wave);
   if (!lanes) return true;
   Pair first = read_Pair(pointers, first_lane(lanes));
-  if (lanes != lanes_within(lanes, pointers[1], first.high, 0)) return false;
+  if (lanes != lanes_within(lanes, pointers[1], first.high, 0))
+    return move_in_parts(wave, op, pointers, lanes);
   if (flat && first.high == PRIVATE_APERTURE)
     return move_scratch(wave, op, pointers[0], op->immediate, lanes);
   if (flat && first.high == SHARED_APERTURE) {
     move_lds(wave, op, pointers[0], lanes);
     return true;
   }
-  return move_global(wave, op, pair_value(first) + op->immediate, pointers[0], lanes);
+  return move_global(wave, op, pair_value(first) + op->immediate, pointers[0], lanes) ||
+         move_in_parts(wave, op, pointers, lanes);
 }
 
 static const Op *global_access(Wave *wave, const Op *op) {
@@ -364,7 +403,8 @@ static const Op *buffer_access(Wave *wave, const Op *op) {
 static const Op *scalar_load(Wave *wave, const Op *op) {
   uint64_t address =
       (load_u64(op_source(wave, op, 0)) + scalar_operand(wave, op, 1) + op->immediate) & ~3ull;
-  if (!memory_range(wave->core, op->slot, address, op->bytes)) return memory_by_lanes(wave, op);
+  if (!memory_quiet_range(wave->core, op->slot, address, op->bytes))
+    return memory_by_lanes(wave, op);
   void *to = op_result(wave, op);
   const void *from = (const void *)address;
   switch (op->bytes) {
