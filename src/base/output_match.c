@@ -147,7 +147,8 @@ static const GRegex *cached_pattern(GRegex **slot, const char *pattern) {
   "[a-z]+(?: ?/ ?| per )s(?:ec(?:ond)?)?)\\b"
 #define SECONDS "(?:s|secs?|seconds?)\\b"
 #define TIMING_WORD                                                                                \
-  "(?:elapsed|runtime|took|latency|throughput|bandwidth|speed-?up|duration|timing|"                \
+  "(?:elapsed|runtime|took|latency|throughput|bandwidth|speed-?up|duration|timing|[mgt]flops|per " \
+  "second|"                                                                                        \
   "(?:kernel|execution|total|average|avg|gpu|cpu|wall|run|offload|compute|processing)[ _]time)"
 
 #define MATCHES(span, pattern)                                                                     \
@@ -217,10 +218,11 @@ static char *without_time_stamps(Span line, bool varies) {
   "bus width|L2 cache size|(?:driver|runtime|CUDA|Thrust|CUB) version)"
 
 static bool describes_gpu(const Context *context, const Token *got, unsigned units) {
-  if (MATCHES(context->before, PROPERTY "[^0-9,;]*$|priority range")) return true;
+  if (MATCHES(context->before, PROPERTY "[^0-9,;]*$|priority range|(?:GPU|device) memory usage"))
+    return true;
   // A grid that is sized by the number of compute units.
   return got->kind == TOKEN_INTEGER && got->value > 0 && fmod(got->value, units) == 0 &&
-         (MATCHES(context->before, "(?:" UNITS "|blocks|grid size)[^0-9,;]*$") ||
+         (MATCHES(context->before, "(?:" UNITS "|blocks|groups|grid size)[^0-9,;]*$") ||
           MATCHES(context->after, "^\\s*(?:" UNITS "|(?:thread ?)?blocks)"));
 }
 

@@ -72,14 +72,18 @@ static bool varies_only_in_order(const Reference *reference, MatchRules rules) {
   return sorted.matches && !in_order.matches;
 }
 
-// Lines that name the GPU cannot match, nor can those that give its compute capability.
+// Lines that name the GPU cannot match, nor can those that give its compute capability or its
+// cores.
 MatchRules judge_rules(const Job *job, const Reference *reference) {
   MatchRules rules = job->options->rules;
   g_autoptr(GString) pattern = g_string_new(NULL);
   if (rules.ignored) g_string_append_printf(pattern, "|(?:%s)", g_regex_get_pattern(rules.ignored));
   if (reference->device && *reference->device) {
     g_autofree char *device = g_regex_escape_string(reference->device, -1);
-    g_string_append_printf(pattern, "|%s|waveport virtual GPU|(?i:compute capability)", device);
+    g_string_append_printf(
+        pattern,
+        "|%s|waveport virtual GPU|(?i:(?:compute|SM) capabilit)|\\bSM \\d+\\.\\d\\b|\\bCores/M",
+        device);
   }
   rules.ignored = pattern->len ? g_regex_new(pattern->str + 1, G_REGEX_RAW, 0, NULL) : NULL;
   if (rules.skip_timings) rules.other_gpu_units = VGPU_UNIT_LIMIT;

@@ -44,6 +44,7 @@ static void test_output(void) {
       {"04 January 2027 05:01:54 PM\n", NULL, "11 March 2027 09:07:32 AM\n", NULL},
       {"Mon Jan  4 17:01:54 2027\n", NULL, "Thu Feb 11 09:07:32 2028\n", NULL},
       {"[17:01:54] sum 5\n", "[17:01:55] sum 5\n", "[09:30:00] sum 6\n", "6"},
+      {"Options per second : 217.5\n", NULL, "Options per second : 6.25\n", NULL},
       {"best 1:2:3\n", NULL, "best 1:2:4\n", "4"},
       {"Number of SMs: 132, sum 7\n", NULL, "Number of SMs: 304, sum 8\n", "8"},
       {"Total global memory: 79.1 GB\n", NULL, "Total global memory: 192.0 GB\n", NULL},

@@ -77,8 +77,8 @@ INLINE F64 two_over_pi_segment(F64 x, U32 segment) {
   X(rcp_f64, F64, F64, None, None, 1 / a) \
   X(rsq_f64, F64, F64, None, None, 1 / sqrt(a)) \
   X(sqrt_f64, F64, F64, None, None, sqrt(a)) \
-  X(div_scale_f32, U32AndBit, F32, F32, F32, scale_for_f32_division(a, b, c)) \
-  X(div_scale_f64, PairAndBit, F64, F64, F64, scale_for_f64_division(a, b, c)) \
+  X(any_div_scale_f32, U32AndBit, F32, F32, F32, scale_for_f32_division(a, b, c)) \
+  X(any_div_scale_f64, PairAndBit, F64, F64, F64, scale_for_f64_division(a, b, c)) \
   X(trig_preop_f64, F64, F64, U32, None, two_over_pi_segment(a, b)) \
   X(cvt_f32_f64, F32, F64, None, None, (F32)a) \
   X(cvt_f64_f32, F64, F32, None, None, a) \
@@ -94,6 +94,41 @@ INLINE F64 two_over_pi_segment(F64 x, U32 segment) {
 // clang-format on
 
 OPERATIONS(LANEWISE)
+
+// Most divisions are of numbers so far from the ends of the range that nothing is scaled. That
+// shows in the rows that hold the exponents, and is much cheaper to see than the cases are to work
+// out. `mask` is the exponent's field. `reach`, in that field, is under half of the gap that needs
+// scaling.
+INLINE bool needs_no_scaling(const Wave *wave, const Op *op, int row, U32 mask, U32 reach) {
+  const U32 *bottom = ((const Row *)op_source(wave, op, 1))[row];
+  const Row *top = op_source(wave, op, 2);
+  U32 least = (mask >> 1 & mask) - reach;
+  alignas(64) Row extreme;
+  for (int lane = 0; lane < MACHINE_LANES; lane++) {
+    U32 top_is_zero = (top[row][lane] << 1 | (row ? top[0][lane] : 0)) == 0;
+    extreme[lane] = -(U32)(((bottom[lane] & mask) - least > 2 * reach) |
+                           (((top[row][lane] & mask) - least > 2 * reach) & !top_is_zero));
+  }
+  return !(row_signs(extreme) & op_lanes(wave, op));
+}
+
+INLINE Pair unless_top_is_zero(Pair x, Pair top) {
+  bool zero = (top.high << 1 | top.low) == 0;
+  return (Pair){zero ? 0 : x.low, zero ? (U32)(double_bits(NAN) >> 32) : x.high};
+}
+
+LANEWISE(unscaled_f32, U32AndBit, F32, None, F32, (U32AndBit){float_bits(c == 0 ? NAN : a), 0})
+LANEWISE(unscaled_f64, PairAndBit, Pair, None, Pair, (PairAndBit){unless_top_is_zero(a, c), 0})
+
+static const Op *div_scale_f32(Wave *wave, const Op *op) {
+  return (needs_no_scaling(wave, op, 0, FLOAT_INFINITY, 47 << 23) ? unscaled_f32
+                                                                  : any_div_scale_f32)(wave, op);
+}
+
+static const Op *div_scale_f64(Wave *wave, const Op *op) {
+  return (needs_no_scaling(wave, op, 1, 0x7ff00000, 383 << 20) ? unscaled_f64
+                                                               : any_div_scale_f64)(wave, op);
+}
 
 // A division's last multiply-add. Where div_scale set VCC, the quotient is also scaled back, with
 // one rounding for both, so those rare lanes are computed in quadruple precision.
@@ -119,5 +154,8 @@ static const Op *div_fmas_f64(Wave *wave, const Op *op) {
   return any_scaled(wave) ? scaled_fma_f64(wave, op) : fma_f64(wave, op);
 }
 
-const NamedHandler SIMD_NAME(float_handlers)[] = {
-    {"div_fmas_f32", div_fmas_f32}, {"div_fmas_f64", div_fmas_f64}, OPERATIONS(LANEWISE_ENTRY){0}};
+const NamedHandler SIMD_NAME(float_handlers)[] = {{"div_scale_f32", div_scale_f32},
+                                                  {"div_scale_f64", div_scale_f64},
+                                                  {"div_fmas_f32", div_fmas_f32},
+                                                  {"div_fmas_f64", div_fmas_f64},
+                                                  OPERATIONS(LANEWISE_ENTRY){0}};
