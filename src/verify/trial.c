@@ -72,7 +72,7 @@ void trial_free(Trial *trial) {
 static const char no_failures[] =
     "(?:(?<![\\w.])0|\\bno|\\bzero)\\s+" NOUN BAD "\\b|"
     "(?<!max |mean |abs |rel )\\b" BAD "(?:(?:\\s+count)?\\s*[:=]?|\\s+(?:match|test|result|value|"
-                                       "element|pixel)e?s\\s*[:=])\\s*0(?![\\w.])";
+    "element|pixel)e?s\\s*[:=])\\s*0(?![\\w.])";
 // A share of mismatches is a measurement, and the program may go on to say that it is acceptable.
 static const char share[] = "\\d\\s*\\(?%.*\\bmismatch|\\bmismatch.*\\d\\s*%";
 static const char failure[] =

@@ -116,4 +116,6 @@ class Checkers(unittest.TestCase):
         source = FIXTURES / "collectives.cu"
         found = report("verify", "--check", "all", source, status=1)["findings"]
         errors = [(f["rule"], f["file"], f["line"]) for f in found if f["severity"] == "error"]
-        self.assertEqual(errors, [("out-of-bounds", str(source), 21), ("divergent-barrier", str(source), 30)])
+        self.assertEqual(
+            errors, [("out-of-bounds", str(source), 21), ("divergent-barrier", str(source), 30)]
+        )
