@@ -33,6 +33,15 @@
 #endif
 #endif
 
+// Around a statement that has no port yet. An AMD build stops only if a kernel can reach it.
+#if !WAVEPORT_HIP
+#define WAVEPORT_TODO_IF_USED(message, ...) __VA_ARGS__
+#elif defined(__HIP_DEVICE_COMPILE__)
+#define WAVEPORT_TODO_IF_USED(message, ...) asm volatile(".error \"TODO(waveport): " message "\"")
+#else
+#define WAVEPORT_TODO_IF_USED(message, ...)
+#endif
+
 // Follows a branch that writes shared memory which other lanes read with no barrier between. It
 // keeps the compiler from moving their reads ahead of the write.
 #if WAVEPORT_HIP && defined(__HIP_DEVICE_COMPILE__)

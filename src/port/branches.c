@@ -81,7 +81,8 @@ static Constant resolve(Evaluator *evaluator, const Token *name, bool defined) {
     value = (Constant){!amd || gpu_compiler, amd};
   else if (token_in(name, "__HIP_DEVICE_COMPILE__ __AMDGCN__"))
     value = (Constant){true, device};
-  else if (token_in(name, "__HIPCC_RTC__ USE_ROCM __HIP_PLATFORM_HCC__"))
+  else if (token_in(name, "__HIPCC_RTC__ USE_ROCM __HIP_PLATFORM_HCC__ __GFX9__") ||
+           token_starts_with(name, "__AMDGCN_") || token_starts_with(name, "__gfx"))
     value = (Constant){!amd, 0};
   else if (!amd)
     return value;

@@ -170,8 +170,8 @@ static void account(PortUnit *unit, const Token *at, const NameRow *row, Usage *
   }
 }
 
-void names_use_pasted(PortUnit *unit, const Token *at, const NameRow *row) {
-  account(unit, at, row, &(Usage){0});
+void names_use_pasted(PortUnit *unit, const Token *at, const NameRow *row, bool is_certain) {
+  account(unit, at, row, &(Usage){.explained = !is_certain});
   use(unit, row, USE_KEPT);
   // An argument that is a name in its own right has been renamed before it is pasted.
   if (is_renamed(unit->state->tree, row)) use(unit, row, USE_RENAMED);

@@ -45,8 +45,9 @@ unsigned guard_branch(const Source *source);
 typedef enum { DECLARES_NOTHING, DECLARES_MACRO, DECLARES_FUNCTION, DECLARES_OBJECT } Declares;
 Declares declaration_at(const Token *name);
 
-// Ports one use of a name that the compiler will form by pasting, at the token that causes it.
-void names_use_pasted(PortUnit *unit, const Token *at, const NameRow *row);
+// Ports one use of a name that the compiler will form by pasting, at the token that causes it. One
+// that it only might form gets no finding.
+void names_use_pasted(PortUnit *unit, const Token *at, const NameRow *row, bool is_certain);
 
 // For pass_spaces, these note a function whose specifier `word` may be, and a macro that may stand
 // for some. The first returns the token up to which the declaration has been read.
@@ -57,6 +58,7 @@ void pass_spaces(PortUnit *unit);
 void pass_shared_objects(PortUnit *unit);
 void pass_initialisers(PortUnit *unit);
 void pass_float_casts(PortUnit *unit);
+void pass_own_hip(PortUnit *unit);
 void pass_names(PortUnit *unit);
 void pass_pasting(PortUnit *unit);
 void pass_launches(PortUnit *unit);

@@ -31,7 +31,7 @@ static void use_name(PortUnit *unit, const Token *at, const char *name, GHashTab
   if (!name[fixed]) {
     Token formed = token_of(name);
     const NameRow *row = table_name(&formed);
-    if (row && row->kind != NAME_GUARD) names_use_pasted(unit, at, row);
+    if (row && row->kind != NAME_GUARD) names_use_pasted(unit, at, row, true);
     return;
   }
   // A short fixed part, such as `c##x`, says nothing about CUDA.
@@ -40,7 +40,7 @@ static void use_name(PortUnit *unit, const Token *at, const char *name, GHashTab
     const NameRow *row = table_name_at(i);
     if (row->kind <= NAME_WRAP && g_pattern_spec_match_string(pattern, row->cuda.text) &&
         table_name(&row->cuda) == row)
-      names_use_pasted(unit, at, row);
+      names_use_pasted(unit, at, row, false);
   }
 }
 

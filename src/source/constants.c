@@ -52,10 +52,37 @@ static const Token *define_declarators(Constants *constants, const Token *token)
   return token;
 }
 
+static bool matches(const char *pattern, Span span) {
+  g_autofree char *text = span_text(span);
+  return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+const Token *constant_for_wave_size(const Source *source, const Token *number) {
+  if (!number->branch || !token_in(number, "64 64u 64U")) return NULL;
+  bool in_brackets = token_is(number - 1, "(") && token_is(number + 1, ")");
+  const Token *name = number - 1 - in_brackets, *after = number + 1 + in_brackets;
+  if (token_is(name, "=") && token_in(after, "; ,"))
+    name--;
+  else if (!token_is(name - 1, "define") || token_directive(after) == token_directive(number))
+    return NULL;
+  if (!matches(
+          "^ws$|(warp|wave|wavefront|lane)_?(size|width|count|sz)(_|$)|(lanes|threads)_?per_?wa",
+          (Span){name, name + 1}))
+    return NULL;
+  for (unsigned index = number->branch; index;) {
+    const Branch *arm = &g_array_index(source->branches, Branch, index);
+    if (matches("hip|rocm|amd|gfx|cdna", token_directive_span(arm->directive))) return name;
+    index = arm->previous ? arm->previous : arm->parent;
+  }
+  return NULL;
+}
+
 void constants_add(Constants *constants, const Source *source) {
   for (unsigned i = 0; i < source->macros->len; i++) {
     const Macro *macro = &g_array_index(source->macros, Macro, i);
-    if (!macro->parameters) define(constants, macro->name, macro->body);
+    const Token *number = macro->body.begin + token_is(macro->body.begin, "(");
+    if (!macro->parameters && !constant_for_wave_size(source, number))
+      define(constants, macro->name, macro->body);
   }
   for (const Token *token = source->tokens.begin; token < source->tokens.end; token++) {
     if (token->kind != TOKEN_NAME || token->in_directive) continue;

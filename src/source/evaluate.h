@@ -28,7 +28,11 @@ Constants *constants_new(void);
 void constants_free(Constants *constants);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Constants, constants_free)
 
-// The source must outlive `constants`.
+// If the number is the 64 that a branch for AMD gives the size of a warp, the name of that
+// constant.
+const Token *constant_for_wave_size(const Source *source, const Token *number);
+
+// The source must outlive `constants`. A macro for the size of a wave is left out.
 void constants_add(Constants *constants, const Source *source);
 Constant constants_evaluate(Constants *constants, Span expression);
 

@@ -145,6 +145,43 @@ int main() { k<<<1, 1>>>(half_of(12)); cudaDeviceSynchronize(); }
         self.port({"a.cu": text})
         self.assertEqual(self.output("a.cu"), "3")
 
+    def test_a_helper_with_no_port_stops_only_its_callers(self):
+        text = """__device__ inline void meet() { asm volatile("barrier.cluster.arrive;" ::: "memory"); }
+__global__ void k() { if (CALLS) meet(); }
+"""
+        self.assertEqual(self.port({"a.cu": text}, status=1), [("unsupported-ptx", 1)])
+        self.compile("nvcc", "-c", "-DCALLS=0", "a.cu")
+        failed = report("check", self.out, "--", "-DCALLS=1", status=1)["findings"]
+        self.assertEqual(
+            [f["line"] for f in failed if "barrier.cluster" in f["message"]], [2], failed
+        )
+
+    def test_looking_back_at_other_blocks_in_a_loop_is_no_hazard(self):
+        text = """__global__ void chain(volatile int *sums, int chunks) {
+  for (int chunk = blockIdx.x; chunk < chunks; chunk += gridDim.x) {
+    if (threadIdx.x == 255) sums[chunk] = 1;
+    if (threadIdx.x >= 224) {
+      const int earlier = max(chunk - 1 - int(threadIdx.x % 32), 0);
+      while (sums[earlier] == 0) {}
+    }
+    __syncthreads();
+  }
+}
+"""
+        self.assertEqual(self.port({"a.cu": text}), [])
+
+    def test_a_projects_own_branches_for_64_lanes(self):
+        text = """#ifdef __HIP_PLATFORM_AMD__
+#define WARP_SIZE 64
+#define FIRST(x) __shfl(x, 0)
+#define FIRST_OF_32(x) __shfl(x, 0, 32)
+#else
+#define WARP_SIZE 32
+#endif
+"""
+        self.assertEqual(self.port({"a.cuh": text}), [("wave-size", 3)])
+        self.assertEqual((self.out / "a.cuh").read_text(), text.replace("64", "32"))
+
     def test_a_build_script_runs_with_the_launchers_compilers(self):
         script = "nvcc -arch=sm_80 -c a.cu -o a.o\ng++ a.o -L$CUDA_HOME/lib64 -lcudart -o program\n"
         source = '#include <cstdio>\n__global__ void k() { printf("ran"); }\nint main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }\n'  # noqa: E501

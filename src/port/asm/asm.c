@@ -3,6 +3,7 @@
 #include "port/asm/asm.h"
 
 #include "port/asm/layout.h"
+#include "port/passes.h"
 
 // The statements of one function, lambda or macro.
 typedef struct {
@@ -195,6 +196,26 @@ static void report_notes(PortUnit *unit, const Token *place, const AsmCode *code
   }
 }
 
+// A header of helpers must not stop the programs that never call this one. Returns whether the
+// statement has a guard that waits for a call.
+static bool guard_if_used(PortUnit *unit, const Token *keyword, const char *problem) {
+  const Function *function = function_at(unit->functions, keyword);
+  const Token *open = keyword + 1 + !token_is(keyword + 1, "(");
+  if (!function || function->kernel || keyword->in_directive || !token_is(open, "(") ||
+      !token_match(open) || span_find(token_inside(open), "#"))
+    return false;
+  unit->state->needs_portable = true;
+  if (token_is(keyword - 4, "WAVEPORT_TODO_IF_USED") ||
+      !g_hash_table_add(unit->state->guarded, (void *)keyword))
+    return true;
+  // The text goes through the assembler too.
+  g_autofree char *escaped = g_strdelimit(g_str_to_ascii(problem, "C"), "\"\\\n", '\'');
+  g_autofree char *guard = g_strdup_printf("WAVEPORT_TODO_IF_USED(\"%s\", ", escaped);
+  edits_insert_before(unit->edits, keyword, guard);
+  edits_insert_after(unit->edits, token_match(open), ")");
+  return true;
+}
+
 // Where other texts of the statement do port, its HIP branch has the TODO and the guard.
 static void report_text(PortUnit *unit, const Token *place, const AsmText *text, bool has_branch,
                         GPtrArray *said) {
@@ -204,7 +225,7 @@ static void report_text(PortUnit *unit, const Token *place, const AsmText *text,
   port_record(unit, place, "ptx", name, code->problem ? EFFORT_REWRITE : EFFORT_MECHANICAL);
   if (!code->problem)
     report_notes(unit, place, code, said);
-  else if (has_branch)
+  else if (has_branch || guard_if_used(unit, place, code->problem))
     port_report(unit, place, SEVERITY_ERROR, rule, "%s", code->problem)->fix =
         g_strdup(code->advice);
   else

@@ -340,7 +340,9 @@ static Variation variation_of_parts(Frame *frame, Span expression, unsigned dept
     Variation part = VARIES_NOT;
     if (token->to_match > 0) {
       part = variation_within(frame, token_inside(token), depth + 1);
-      if (token_contains(token - 1, "_sync")) part = MIN(part, VARIES_BY_WARP);
+      if (token_contains(token - 1, "_sync") ||
+          token_in(token - 1, "__ballot __any __all __shfl wp_ballot wp_any wp_all wp_shfl"))
+        part = MIN(part, VARIES_BY_WARP);
       if (token_starts_with(token - 1, "__syncthreads")) part = VARIES_NOT;
     } else if (token->kind == TOKEN_NAME && token_is(token + 1, "(")) {
       bool draws = token_in(token, "atomicAdd atomicInc atomicCAS atomicExch fetch_add exchange "

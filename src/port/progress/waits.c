@@ -7,8 +7,18 @@
 // Bounds the pairs of events that are compared in one kernel.
 enum { MAX_PAIRS = 1 << 22 };
 
-// Whether a loop holds both events, so that the earlier one also comes after the later.
-static bool share_a_loop(const Event *a, const Event *b) {
+static bool holds_barrier(const Trace *trace, const Frame *frame, const Statement *loop) {
+  for (unsigned i = 0; i < trace->events->len; i++) {
+    const Event *event = trace_event(trace, i);
+    const Token *token = event->kind == EVENT_BARRIER ? event_token_in(event, frame) : NULL;
+    if (token && span_holds(loop->span, token)) return true;
+  }
+  return false;
+}
+
+// Whether a loop holds both events, so that the earlier one also comes after the later. With a
+// barrier in it, no thread can be waiting for another's next turn.
+static bool share_a_loop(const Trace *trace, const Event *a, const Event *b) {
   for (const Frame *frame = a->frame; frame; frame = frame->caller) {
     const Token *other = event_token_in(b, frame);
     if (!other) continue;
@@ -16,17 +26,17 @@ static bool share_a_loop(const Event *a, const Event *b) {
         statement_holding(statement_body(frame->program, frame->function), other);
     for (; around; around = around->parent)
       if (around->kind == STATEMENT_LOOP && span_holds(around->span, event_token_in(a, frame)))
-        return true;
+        return !holds_barrier(trace, frame, around);
   }
   return false;
 }
 
 // How close to a waiting thread the writer that it depends on can be.
-static Variation distance_to_writer(const Event *wait, const Event *write) {
+static Variation distance_to_writer(const Trace *trace, const Event *wait, const Event *write) {
   Variation split = guards_split(wait, write);
   if (split || guards_exclusive(wait, write)) return split;
   // The writer passes through the wait too. If it writes first, its whole wave has then written.
-  if (write < wait && (!share_a_loop(wait, write) || write->guard == wait->guard))
+  if (write < wait && (!share_a_loop(trace, wait, write) || write->guard == wait->guard))
     return VARIES_NOT;
   Crowd waiters = guards_crowd(wait), writers = guards_crowd(write);
   if (waiters == CROWD_ONE_IN_WAVE && !wait->object.in_shared_memory) return VARIES_NOT;
@@ -49,7 +59,7 @@ static Variation distance_to_twin(const Event *event, const Event *other) {
 }
 
 // How closely the event depends on another of its kernel's.
-static Variation dependence(const Event *event, const Event *other) {
+static Variation dependence(const Trace *trace, const Event *event, const Event *other) {
   switch (event->kind) {
   case EVENT_BARRIER:
     return other->kind == EVENT_BARRIER ? distance_to_twin(event, other) : VARIES_NOT;
@@ -70,7 +80,7 @@ static Variation dependence(const Event *event, const Event *other) {
         event->phase != other->phase ||
         (event->guard == other->guard && event->arm_phase != other->arm_phase))
       return VARIES_NOT;
-    return distance_to_writer(event, other);
+    return distance_to_writer(trace, event, other);
   }
 }
 
@@ -125,7 +135,7 @@ void waits_check(const Trace *trace, GArray *reasons) {
       return;
     }
     for (unsigned j = 0; j < trace->events->len; j++) {
-      Variation distance = dependence(event, trace_event(trace, j));
+      Variation distance = dependence(trace, event, trace_event(trace, j));
       closest = MAX(closest, distance);
     }
     judge(event, closest, reasons);
