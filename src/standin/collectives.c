@@ -327,3 +327,40 @@ const char *ncclGetErrorString(unsigned result) {
       "internal error", "invalid argument",     "invalid usage"};
   return result <= NCCL_INVALID_USAGE ? texts[result] : "unknown result code";
 }
+
+// The reason for an error has been printed already.
+const char *ncclGetLastError(void) { return ""; }
+
+// That of ROCm 7.2's RCCL, 2.27.7.
+NcclResult ncclGetVersion(int *version) {
+  if (version) *version = 22707;
+  return version ? NCCL_SUCCESS : NCCL_INVALID_ARGUMENT;
+}
+
+// The configuration only tunes RCCL's kernels, or lets calls return early.
+NcclResult ncclCommInitRankConfig(Communicator **communicator, int ranks, UniqueId id, int rank) {
+  return ncclCommInitRank(communicator, ranks, id, rank);
+}
+
+int hipMalloc(void **memory, size_t size);
+int hipFree(void *memory);
+
+NcclResult ncclMemAlloc(void **memory, size_t size) {
+  return hipMalloc(memory, size) ? NCCL_UNHANDLED_ERROR : NCCL_SUCCESS;
+}
+
+NcclResult ncclMemFree(void *memory) {
+  return hipFree(memory) ? NCCL_UNHANDLED_ERROR : NCCL_SUCCESS;
+}
+
+// Any memory will do, so a registration is just its address.
+NcclResult ncclCommRegister(const Communicator *communicator, void *memory, size_t size,
+                            void **handle) {
+  if (!communicator || !handle) return NCCL_INVALID_ARGUMENT;
+  waveport_stand_in_touch(__func__, memory, size, false);
+  return *handle = memory, NCCL_SUCCESS;
+}
+
+NcclResult ncclCommDeregister(const Communicator *communicator) {
+  return ncclCommFinalize(communicator);
+}

@@ -11,7 +11,7 @@ from support import FolderTest, class_folder, report, run, waveport
 from support.rocm import rocm_path, run_on_vgpu
 
 PROGRAMS = Path(__file__).parent / "fixtures/libraries"
-LIBRARIES = ["hipblas", "hipfft", "hiprand", "hipsolver", "hipsparse", "amdhip64"]
+LIBRARIES = ["hipblas", "hipfft", "hiprand", "hipsolver", "hipsparse", "rccl", "amdhip64"]
 
 
 class StandInTest(unittest.TestCase):
@@ -40,6 +40,12 @@ class StandInTest(unittest.TestCase):
 
     def test_blas(self):
         self.check("blas.cpp")
+
+    def test_blas_with_no_handles(self):
+        self.check("legacy.c")
+
+    def test_collectives(self):
+        self.check("collectives.cpp")
 
     def test_fft(self):
         self.check("fft.cpp")

@@ -6,7 +6,7 @@ from support import ROOT, FolderTest, waveport
 from support.rocm import hipcc, rocm_path
 
 HEADERS = """cuda_runtime.h cuda.h nvrtc.h cublas_v2.h cublasLt.h cufft.h cufftXt.h curand_kernel.h
-    curand_mtgp32_host.h cusparse.h cusolverDn.h nccl.h nvtx3/nvToolsExt.h"""
+    curand_mtgp32_host.h cusparse.h cusolverDn.h nccl.h nvtx3/nvToolsExt.h cublasXt.h"""
 
 
 def read_rows():

@@ -23,12 +23,13 @@
 
 static inline hipsparseStatus_t wp_hipsparseSpSM_analysis(WAVEPORT_SOLVE, void *buffer) {
   wp_sparse_note_on(plan)->buffer = buffer;
-  return hipsparseSpSM_analysis(WAVEPORT_OPERATE, alpha, wp_new_twin(plan, a), b, c, type, algorithm, plan, buffer);
+  return hipsparseSpSM_analysis(WAVEPORT_OPERATE, alpha, wp_new_twin(plan, a), b, c, type,
+                                algorithm, plan, buffer);
 }
 
 static inline hipsparseStatus_t wp_hipsparseSpSM_solve(WAVEPORT_SOLVE) {
-  return hipsparseSpSM_solve(WAVEPORT_OPERATE, alpha, wp_twin_or(plan, a), b, c, type, algorithm, plan,
-                             wp_sparse_note_on(plan)->buffer);
+  return hipsparseSpSM_solve(WAVEPORT_OPERATE, alpha, wp_twin_or(plan, a), b, c, type, algorithm,
+                             plan, wp_sparse_note_on(plan)->buffer);
 }
 
 #ifdef __cplusplus
@@ -40,30 +41,40 @@ inline hipsparseStatus_t hipsparseSpSM_solve(WAVEPORT_SOLVE) {
 #endif
 
 // These use a twin of the matrix's descriptor.
-#define WAVEPORT_APPLY \
-  hipsparseHandle_t handle, hipsparseOperation_t operation, const void *alpha, hipsparseConstSpMatDescr_t a, hipsparseConstDnVecDescr_t x
+#define WAVEPORT_APPLY                                                                             \
+  hipsparseHandle_t handle, hipsparseOperation_t operation, const void *alpha,                     \
+      hipsparseConstSpMatDescr_t a, hipsparseConstDnVecDescr_t x
 
-#define WAVEPORT_PRODUCT(step, Last) \
-  static inline hipsparseStatus_t wp_##step(WAVEPORT_APPLY, const void *beta, hipsparseDnVecDescr_t y, hipDataType type, hipsparseSpMVAlg_t algorithm, Last *last) { \
-    return step(handle, operation, alpha, wp_matrix_for(operation, a), x, beta, y, type, algorithm, last); \
+#define WAVEPORT_PRODUCT(step, Last)                                                               \
+  static inline hipsparseStatus_t wp_##step(WAVEPORT_APPLY, const void *beta,                      \
+                                            hipsparseDnVecDescr_t y, hipDataType type,             \
+                                            hipsparseSpMVAlg_t algorithm, Last *last) {            \
+    return step(handle, operation, alpha, wp_matrix_for(operation, a), x, beta, y, type,           \
+                algorithm, last);                                                                  \
   }
 WAVEPORT_PRODUCT(hipsparseSpMV_bufferSize, size_t)
 WAVEPORT_PRODUCT(hipsparseSpMV_preprocess, void)
 WAVEPORT_PRODUCT(hipsparseSpMV, void)
 
-static inline hipsparseStatus_t wp_hipsparseSpSV_analysis(WAVEPORT_APPLY, hipsparseDnVecDescr_t y, hipDataType type,
-    hipsparseSpSVAlg_t algorithm, hipsparseSpSVDescr_t plan, void *buffer) {
-  return hipsparseSpSV_analysis(handle, operation, alpha, wp_new_twin(plan, a), x, y, type, algorithm, plan, buffer);
+static inline hipsparseStatus_t wp_hipsparseSpSV_analysis(WAVEPORT_APPLY, hipsparseDnVecDescr_t y,
+                                                          hipDataType type,
+                                                          hipsparseSpSVAlg_t algorithm,
+                                                          hipsparseSpSVDescr_t plan, void *buffer) {
+  return hipsparseSpSV_analysis(handle, operation, alpha, wp_new_twin(plan, a), x, y, type,
+                                algorithm, plan, buffer);
 }
 
-static inline hipsparseStatus_t wp_hipsparseSpSV_solve(WAVEPORT_APPLY, hipsparseDnVecDescr_t y, hipDataType type,
-    hipsparseSpSVAlg_t algorithm, hipsparseSpSVDescr_t plan) {
-  return hipsparseSpSV_solve(handle, operation, alpha, wp_twin_or(plan, a), x, y, type, algorithm, plan);
+static inline hipsparseStatus_t wp_hipsparseSpSV_solve(WAVEPORT_APPLY, hipsparseDnVecDescr_t y,
+                                                       hipDataType type,
+                                                       hipsparseSpSVAlg_t algorithm,
+                                                       hipsparseSpSVDescr_t plan) {
+  return hipsparseSpSV_solve(handle, operation, alpha, wp_twin_or(plan, a), x, y, type, algorithm,
+                             plan);
 }
 
-#define WAVEPORT_DESTROY(destroy, Descriptor) \
-  static inline hipsparseStatus_t wp_##destroy(Descriptor descriptor) { \
-    return wp_forget(descriptor), destroy(descriptor); \
+#define WAVEPORT_DESTROY(destroy, Descriptor)                                                      \
+  static inline hipsparseStatus_t wp_##destroy(Descriptor descriptor) {                            \
+    return wp_forget(descriptor), destroy(descriptor);                                             \
   }
 WAVEPORT_DESTROY(hipsparseDestroySpMat, hipsparseConstSpMatDescr_t)
 WAVEPORT_DESTROY(hipsparseSpSV_destroyDescr, hipsparseSpSVDescr_t)
@@ -73,7 +84,7 @@ WAVEPORT_DESTROY(hipsparseSpSM_destroyDescr, hipsparseSpSMDescr_t)
 // its arrays at the start need not give them again in CUDA, so they are put back.
 #define WAVEPORT_KEEPING(step, parameters, arguments)                                              \
   static inline hipsparseStatus_t wp_##step parameters {                                           \
-    const wp_sparse_arrays before = wp_arrays_of(c);                                                            \
+    const wp_sparse_arrays before = wp_arrays_of(c);                                               \
     const hipsparseStatus_t status = step arguments;                                               \
     if (status || before.status || !before.offsets || !before.indices || !before.values)           \
       return status;                                                                               \

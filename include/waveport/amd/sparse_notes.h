@@ -50,22 +50,26 @@ static inline wp_sparse_arrays wp_arrays_of(hipsparseConstSpMatDescr_t given) {
   memset(&m, 0, sizeof m);
   if ((m.status = hipsparseSpMatGetFormat(matrix, &m.format))) return m;
   m.status = m.format == HIPSPARSE_FORMAT_CSR
-      ? hipsparseCsrGet(matrix, &m.rows, &m.columns, &m.count, &m.offsets, &m.indices, &m.values, &m.offset_type, &m.index_type, &m.base, &m.type)
-      : m.format == HIPSPARSE_FORMAT_COO
-      ? hipsparseCooGet(matrix, &m.rows, &m.columns, &m.count, &m.offsets, &m.indices, &m.values, &m.index_type, &m.base, &m.type)
-      : HIPSPARSE_STATUS_NOT_SUPPORTED;
+                 ? hipsparseCsrGet(matrix, &m.rows, &m.columns, &m.count, &m.offsets, &m.indices,
+                                   &m.values, &m.offset_type, &m.index_type, &m.base, &m.type)
+             : m.format == HIPSPARSE_FORMAT_COO
+                 ? hipsparseCooGet(matrix, &m.rows, &m.columns, &m.count, &m.offsets, &m.indices,
+                                   &m.values, &m.index_type, &m.base, &m.type)
+                 : HIPSPARSE_STATUS_NOT_SUPPORTED;
   return m;
 }
 
 static inline hipsparseStatus_t wp_describe(wp_sparse_arrays m, hipsparseSpMatDescr_t *made) {
   if (m.status) return m.status;
   if (m.format == HIPSPARSE_FORMAT_COO)
-    return hipsparseCreateCoo(made, m.rows, m.columns, m.count, m.offsets, m.indices, m.values, m.index_type, m.base, m.type);
-  return hipsparseCreateCsr(made, m.rows, m.columns, m.count, m.offsets, m.indices, m.values, m.offset_type, m.index_type, m.base, m.type);
+    return hipsparseCreateCoo(made, m.rows, m.columns, m.count, m.offsets, m.indices, m.values,
+                              m.index_type, m.base, m.type);
+  return hipsparseCreateCsr(made, m.rows, m.columns, m.count, m.offsets, m.indices, m.values,
+                            m.offset_type, m.index_type, m.base, m.type);
 }
 
-// Up to ROCm 7.2 a matrix's descriptor holds one analysis, and a second use with another operation or
-// triangle fails. So each solve's plan, and each matrix's transposed product, gets a twin of it.
+// Up to ROCm 7.2 a matrix's descriptor holds one analysis, and a second use with another operation
+// or triangle fails. So each solve's plan, and each matrix's transposed product, gets a twin of it.
 
 static inline void wp_drop_twin(wp_sparse_note *note) {
   if (note->twin) hipsparseDestroySpMat(note->twin);
@@ -80,25 +84,30 @@ static inline void wp_forget(const void *descriptor) {
   pthread_mutex_unlock(&wp_sparse_lock);
 }
 
-static inline hipsparseConstSpMatDescr_t wp_twin_or(const void *owner, hipsparseConstSpMatDescr_t matrix) {
+static inline hipsparseConstSpMatDescr_t wp_twin_or(const void *owner,
+                                                    hipsparseConstSpMatDescr_t matrix) {
   hipsparseConstSpMatDescr_t twin = wp_sparse_note_on(owner)->twin;
   return twin ? twin : matrix;
 }
 
-static inline hipsparseConstSpMatDescr_t wp_new_twin(const void *owner, hipsparseConstSpMatDescr_t matrix) {
+static inline hipsparseConstSpMatDescr_t wp_new_twin(const void *owner,
+                                                     hipsparseConstSpMatDescr_t matrix) {
   wp_sparse_note *note = wp_sparse_note_on(owner);
   wp_drop_twin(note);
   if (wp_describe(wp_arrays_of(matrix), &note->twin)) return note->twin = NULL, matrix;
-  const hipsparseSpMatAttribute_t attributes[] = {HIPSPARSE_SPMAT_FILL_MODE, HIPSPARSE_SPMAT_DIAG_TYPE};
+  const hipsparseSpMatAttribute_t attributes[] = {HIPSPARSE_SPMAT_FILL_MODE,
+                                                  HIPSPARSE_SPMAT_DIAG_TYPE};
   for (int i = 0, value; i < 2; i++)
     if (!hipsparseSpMatGetAttribute(matrix, attributes[i], &value, sizeof value))
       hipsparseSpMatSetAttribute(note->twin, attributes[i], &value, sizeof value);
   return note->twin;
 }
 
-static inline hipsparseConstSpMatDescr_t wp_matrix_for(hipsparseOperation_t operation, hipsparseConstSpMatDescr_t matrix) {
+static inline hipsparseConstSpMatDescr_t wp_matrix_for(hipsparseOperation_t operation,
+                                                       hipsparseConstSpMatDescr_t matrix) {
   if (operation == HIPSPARSE_OPERATION_NON_TRANSPOSE) return matrix;
   hipsparseConstSpMatDescr_t twin = wp_twin_or(matrix, matrix);
   const wp_sparse_arrays now = wp_arrays_of(matrix), then = wp_arrays_of(twin);
-  return twin != matrix && memcmp(&now, &then, sizeof now) == 0 ? twin : wp_new_twin(matrix, matrix);
+  return twin != matrix && memcmp(&now, &then, sizeof now) == 0 ? twin
+                                                                : wp_new_twin(matrix, matrix);
 }
