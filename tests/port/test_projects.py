@@ -146,7 +146,7 @@ int main() { k<<<1, 1>>>(half_of(12)); cudaDeviceSynchronize(); }
         self.assertEqual(self.output("a.cu"), "3")
 
     def test_a_helper_with_no_port_stops_only_its_callers(self):
-        text = """__device__ inline void meet() { asm volatile("barrier.cluster.arrive;" ::: "memory"); }
+        text = """__device__ inline void meet() { asm volatile("barrier.cluster.arrive;"); }
 __global__ void k() { if (CALLS) meet(); }
 """
         self.assertEqual(self.port({"a.cu": text}, status=1), [("unsupported-ptx", 1)])
