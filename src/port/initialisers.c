@@ -65,9 +65,13 @@ static void port_layout(PortUnit *unit, const Layout *layout) {
 }
 
 void pass_initialisers(PortUnit *unit) {
-  const char *text = unit->source->text;
-  if (!strstr(text, "Graph") && !strstr(text, "PolicyWindow") && !strstr(text, "NodeParams") &&
-      !strstr(text, "cudaMemsetParams"))
+  if (!strstr(unit->source->text, "Params") && !strstr(unit->source->text, "_PARAMS") &&
+      !strstr(unit->source->text, "PolicyWindow") && !strstr(unit->source->text, "EdgeData"))
     return;
-  for (unsigned i = 0; i < G_N_ELEMENTS(layouts); i++) port_layout(unit, &layouts[i]);
+  for (unsigned i = 0; i < G_N_ELEMENTS(layouts); i++) {
+    g_auto(GStrv) types = g_strsplit(layouts[i].types, " ", -1);
+    char **type = types;
+    while (*type && !strstr(unit->source->text, *type)) type++;
+    if (*type) port_layout(unit, &layouts[i]);
+  }
 }
