@@ -1,13 +1,14 @@
 """The AMD build of a ported PyTorch extension.
 
 PyTorch for ROCm runs its own hipify on a CUDAExtension and compiles it with hipcc, passing on the
-flags that were meant for nvcc. with_hip(CUDAExtension) translates those through hip-launcher, and
-confines that hipify to PyTorch's own names. On NVIDIA it changes nothing.
+flags that were meant for nvcc. with_hip(CUDAExtension) and with_hip(load) translate those through
+hip-launcher, and confine that hipify to PyTorch's own names. On NVIDIA it changes nothing.
 """
 
 from __future__ import annotations
 
 import importlib
+import inspect
 import subprocess
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -43,26 +44,44 @@ def hipify_only_pytorch() -> AbstractContextManager[Any]:
     )
 
 
+def translate_flags(given: list[str]) -> list[str]:
+    # PyTorch turns these off, and ported code relies on them as CUDA code does.
+    half = ["-U__HIP_NO_HALF_OPERATORS__", "-U__HIP_NO_HALF_CONVERSIONS__"]
+    flags = translate("--print-flags", [*given, *half])
+    # PyTorch chooses the standard that its headers need, unless the project has.
+    if any(flag.startswith(("-std", "--std")) for flag in given):
+        return flags
+    return [flag for flag in flags if not flag.startswith("-std=")]
+
+
+def translate_extension(options: dict[str, Any]) -> None:
+    flags = options.get("extra_compile_args") or []
+    flags = dict(flags) if isinstance(flags, dict) else {"cxx": flags, "nvcc": flags}
+    flags.setdefault("cxx", [])
+    flags["nvcc"] = translate_flags(flags.get("nvcc", []))
+    options["extra_compile_args"] = flags
+    libraries = [f"-l{name}" for name in options.get("libraries", [])]
+    options["libraries"] = [word[2:] for word in translate("--print-libraries", libraries)]
+    options["extra_link_args"] = translate("--print-libraries", options.get("extra_link_args", []))
+
+
+def translate_load(options: dict[str, Any]) -> None:
+    options["extra_cuda_cflags"] = translate_flags(options.get("extra_cuda_cflags") or [])
+    options["extra_ldflags"] = translate("--print-libraries", options.get("extra_ldflags") or [])
+
+
 def with_hip(make_extension: Callable[..., Any]) -> Callable[..., Any]:
     if not importlib.import_module("torch").version.hip:
         return make_extension
 
     def make_hip_extension(*arguments: Any, **options: Any) -> Any:
-        flags = options.get("extra_compile_args") or []
-        flags = dict(flags) if isinstance(flags, dict) else {"cxx": flags, "nvcc": flags}
-        flags.setdefault("cxx", [])
-        # PyTorch turns these off, and ported code relies on them as CUDA code does.
-        half = ["-U__HIP_NO_HALF_OPERATORS__", "-U__HIP_NO_HALF_CONVERSIONS__"]
-        given = flags.get("nvcc", [])
-        flags["nvcc"] = translate("--print-flags", [*given, *half])
-        # PyTorch chooses the standard that its headers need, unless the project has.
-        if not any(flag.startswith(("-std", "--std")) for flag in given):
-            flags["nvcc"] = [flag for flag in flags["nvcc"] if not flag.startswith("-std=")]
-        options["extra_compile_args"] = flags
-        libraries = [f"-l{name}" for name in options.get("libraries", [])]
-        options["libraries"] = [word[2:] for word in translate("--print-libraries", libraries)]
-        links = options.get("extra_link_args", [])
-        options["extra_link_args"] = translate("--print-libraries", links)
+        if make_extension.__name__ == "load":
+            # It takes any of its arguments by position too.
+            options = dict(inspect.signature(make_extension).bind(*arguments, **options).arguments)
+            arguments = ()
+            translate_load(options)
+        else:
+            translate_extension(options)
         with hipify_only_pytorch():
             return make_extension(*arguments, **options)
 

@@ -120,7 +120,11 @@ def extension(**options):
     return options
 make = with_hip(extension)
 made = make(extra_compile_args={{"nvcc": ["-arch=sm_80", "-DX"]}}, libraries=["cublas"])
-print(made["libraries"], *made["extra_compile_args"]["nvcc"])"""
+print(made["libraries"], *made["extra_compile_args"]["nvcc"])
+def load(name, sources, extra_cflags=None, extra_cuda_cflags=None, extra_ldflags=None):
+    print(name, *extra_cuda_cflags)
+with_hip(load)("loaded", [], None, ["--use_fast_math"])"""
         output = run(sys.executable, "-c", script, cwd=self.folder, env=self.environment).stdout
         self.assertRegex(output, r"^\['hipblas'\] .* -DX ")
+        self.assertRegex(output, "loaded .*-fgpu-approx-transcendentals")
         self.assertNotRegex(output, "sm_80|-std=")

@@ -182,6 +182,17 @@ __global__ void k() { if (CALLS) meet(); }
         self.assertEqual(self.port({"a.cuh": text}), [("wave-size", 3)])
         self.assertEqual((self.out / "a.cuh").read_text(), text.replace("64", "32"))
 
+    def test_extensions_that_python_loads(self):
+        text = """from torch.utils.cpp_extension import load, load_inline
+weights = torch.load("w.pt")
+ops = load(name="ops", sources=["ops.cu"])
+more = load_inline(name="more", cuda_sources=TEXT)
+"""
+        self.assertEqual(self.port({"run.py": text}), [("build-unported", 4)])
+        self.assertIn(
+            text.replace("= load(", "= with_hip(load)("), (self.out / "run.py").read_text()
+        )
+
     def test_a_build_script_runs_with_the_launchers_compilers(self):
         script = "nvcc -arch=sm_80 -c a.cu -o a.o\ng++ a.o -L$CUDA_HOME/lib64 -lcudart -o program\n"
         source = '#include <cstdio>\n__global__ void k() { printf("ran"); }\nint main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }\n'  # noqa: E501

@@ -100,7 +100,7 @@ static const struct {
                      rewrite_cmake,
                      {"data/build/hip-launcher", "data/build/hip.cmake",
                       "data/build/hip-toolkit.cmake"}},
-    [BUILD_SETUP_PY] = {"^setup\\.py$",
+    [BUILD_SETUP_PY] = {"\\.py$",
                         rewrite_setup_py,
                         {"data/build/hip-launcher", "data/build/hip_setup.py"}},
     [BUILD_OTHER] = {"^(configure\\.ac|meson\\.build|BUILD(\\.bazel)?|"
