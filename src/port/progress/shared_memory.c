@@ -56,7 +56,9 @@ static bool is_guarded(Frame *frame, const Token *token) {
   return false;
 }
 
-static void report_excess(Program *program, const Token *token, int64_t bytes, bool stops_build) {
+// It gets no guard, so that the file's other kernels can be used. The compiler refuses a static size,
+// and an opt-in prints why it fails.
+static void report_excess(Program *program, const Token *token, int64_t bytes) {
   const Arch *target = program->unit->target;
   const Token *own = bytes > target->shared_per_block ? program_report_at(program, token) : NULL;
   if (!own) return;
@@ -64,10 +66,7 @@ static void report_excess(Program *program, const Token *token, int64_t bytes, b
       g_strdup_printf("a block needs %.4g KiB of shared memory here, and %s has %u KiB",
                       (double)bytes / KIB, target->name, target->shared_per_block / KIB);
   port_record(program->unit, own, "memory", "large shared memory", EFFORT_REWRITE);
-  if (stops_build)
-    port_unsupported(program->unit, own, rule, advice, "%s", message);
-  else
-    port_report(program->unit, own, SEVERITY_ERROR, rule, "%s", message)->fix = g_strdup(advice);
+  port_report(program->unit, own, SEVERITY_ERROR, rule, "%s", message)->fix = g_strdup(advice);
 }
 
 // Checks a launch or an opt-in, whose third argument is the size.
@@ -79,8 +78,7 @@ static void check_request(Program *program, const Token *open, const Token *kern
   const GPtrArray *named = kernel ? program_functions_named(program, kernel) : NULL;
   if (size.known && size.number <= G_MAXINT32 && !is_guarded(&frame, open)) {
     int64_t fixed = named && named->len == 1 ? static_bytes(program, named->pdata[0]) : 0;
-    report_excess(program, opts_in ? token_statement_begin(open) : open, size.number + fixed,
-                  opts_in);
+    report_excess(program, opts_in ? token_statement_begin(open) : open, size.number + fixed);
   } else if (!size.known && opts_in && !is_guarded(&frame, open) &&
              program_report_at(program, open)) {
     const Arch *target = program->unit->target;
@@ -108,6 +106,6 @@ void shared_memory_check(Program *program) {
     const Token *first =
         kernel->kernel ? span_find(token_inside(kernel->body), "__shared__") : NULL;
     if (first && program_own_token(program, first))
-      report_excess(program, first, static_bytes(program, kernel), false);
+      report_excess(program, first, static_bytes(program, kernel));
   }
 }
