@@ -63,6 +63,18 @@ foreach(_hip_name CCCL CUB Thrust THRUST libcudacxx)
   set(${_hip_name}_FOUND TRUE)
 endforeach()
 
+if(CMAKE_FIND_PACKAGE_NAME MATCHES "^(hip|HIP|roc)")
+  set(${CMAKE_FIND_PACKAGE_NAME}_FOUND TRUE)
+  foreach(_hip_name hip::host hip::device hip::hipcub roc::rocprim roc::rocthrust)
+    thrust_create_target(${_hip_name})
+  endforeach()
+  foreach(_hip_name roc::hipblas hip::hipfft hip::hiprand roc::hipsparse roc::hipsolver)
+    thrust_create_target(${_hip_name})
+    string(REGEX REPLACE ".*::" "-l" _hip_library ${_hip_name})
+    set_property(TARGET ${_hip_name} PROPERTY INTERFACE_LINK_LIBRARIES ${_hip_library})
+  endforeach()
+endif()
+
 # Returns the flags that FindCUDA would give nvcc: those of its variables, and a call's OPTIONS.
 function(_hip_legacy_flags result)
   string(TOUPPER "${CMAKE_BUILD_TYPE}" type)

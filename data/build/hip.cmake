@@ -94,7 +94,12 @@ function(_hip_write_stand_ins folder)
   # So that try_compile takes a .cu file.
   file(WRITE "${folder}/Platform/Linux-Clang-HIP.cmake"
        "list(APPEND CMAKE_HIP_SOURCE_FILE_EXTENSIONS cu)\n")
-  foreach(package CUDA CUDAToolkit CCCL CUB Thrust libcudacxx)
+  set(packages CUDA CUDAToolkit CCCL CUB Thrust libcudacxx)
+  # For a project with a HIP build of its own. The packages of waveport's SDK lack what they need.
+  if(EXISTS "${ROCM_PATH}/share/hip-sdk")
+    list(APPEND packages hip HIP hipblas hipfft hiprand hipsparse hipsolver hipcub rocprim rocthrust)
+  endif()
+  foreach(package IN LISTS packages)
     file(WRITE "${folder}/Find${package}.cmake" "${toolkit}")
     # From CMake 3.24 these win even where the project replaces CMAKE_MODULE_PATH.
     if(CMAKE_FIND_PACKAGE_REDIRECTS_DIR)

@@ -7,7 +7,7 @@ enum { AMD_CUDA_ARCH = 800, AMD_CUDA_VERSION = 12000 }; // As in amd/platform.h.
 
 typedef struct {
   int compilation; // One REACH_ flag.
-  bool is_cuda_file;
+  bool is_cuda_file, own_hip_is_off;
   PortUnit *unit; // Or NULL.
 } Scenario;
 
@@ -59,7 +59,7 @@ bool branches_lack_macro(PortUnit *unit, const Token *name) {
     for (unsigned k = 0; k < source->macros->len; k++) {
       const Token *defined = g_array_index(source->macros, Macro, k).name;
       if (!token_equal(defined, name)) continue;
-      if (!reach) reach = branches_reach(source, unit);
+      if (!reach) reach = branches_reach(source, unit->state->file, unit);
       if (reach[defined->branch] & REACH_AMD || !depends_on_capability(source, defined->branch))
         return false;
       lacks = true;
@@ -75,14 +75,15 @@ static Constant resolve(Evaluator *evaluator, const Token *name, bool defined) {
   bool gpu_compiler = device || scenario->is_cuda_file;
   Constant value = {0};
   if (token_is(name, "WAVEPORT_HIP")) return (Constant){true, amd || defined};
+  if (token_starts_with(name, OWN_HIP_OFF) || (scenario->own_hip_is_off && own_hip_is_switch(name)))
+    return (Constant){true, 0};
   if (token_in(name, "__HIP_PLATFORM_AMD__"))
     value = (Constant){true, amd};
   else if (token_in(name, "__HIP__ __HIPCC__"))
     value = (Constant){!amd || gpu_compiler, amd};
   else if (token_in(name, "__HIP_DEVICE_COMPILE__ __AMDGCN__"))
     value = (Constant){true, device};
-  else if (token_in(name, "__HIPCC_RTC__ USE_ROCM __HIP_PLATFORM_HCC__ __GFX9__") ||
-           token_starts_with(name, "__AMDGCN_") || token_starts_with(name, "__gfx"))
+  else if (token_is(name, "__HIPCC_RTC__") || own_hip_is_switch(name))
     value = (Constant){!amd, 0};
   else if (!amd)
     return value;
@@ -124,7 +125,7 @@ static Constant condition(const Branch *branch, Scenario scenario) {
   return (Constant){value.known, value.number == token_in(word, "ifdef elifdef")};
 }
 
-uint8_t *branches_reach(const Source *source, PortUnit *unit) {
+uint8_t *branches_reach(const Source *source, const TreeFile *file, PortUnit *unit) {
   unsigned count = source->branches->len;
   uint8_t *reach = g_new0(uint8_t, count);
   g_autofree uint8_t *settled = g_new0(uint8_t, count); // This arm or an earlier one is sure.
@@ -134,8 +135,8 @@ uint8_t *branches_reach(const Source *source, PortUnit *unit) {
     settled[i] = settled[branch->previous];
     for (int flag = REACH_DEVICE; flag <= REACH_NVIDIA; flag *= 2) {
       if (!(reach[branch->parent] & flag) || settled[i] & flag) continue;
-      Constant value =
-          condition(branch, (Scenario){flag, source_kind(source->path) == SOURCE_CUDA, unit});
+      Constant value = condition(branch, (Scenario){flag, source_kind(source->path) == SOURCE_CUDA,
+                                                    file->own_hip_is_off, unit});
       if (!value.known || value.number) reach[i] |= flag;
       if (value.known && value.number) settled[i] |= flag;
     }

@@ -30,7 +30,7 @@ void unit_port(Tree *tree, TreeFile *file);
 
 // Returns the REACH_ flags of each branch, for the caller to free. With the unit that is or
 // includes the source, what the project's own macros say of the compute capability is known too.
-uint8_t *branches_reach(const Source *source, PortUnit *unit);
+uint8_t *branches_reach(const Source *source, const TreeFile *file, PortUnit *unit);
 
 // Notes a macro that only some compute capabilities may have.
 void branches_note_macro(Tree *tree, const Source *source, const Macro *macro);
@@ -53,6 +53,18 @@ void names_use_pasted(PortUnit *unit, const Token *at, const NameRow *row, bool 
 // for some. The first returns the token up to which the declaration has been read.
 const Token *spaces_note(Tree *tree, const TreeFile *file, const Token *word);
 void spaces_note_macro(Tree *tree, const TreeFile *file, const Macro *macro);
+
+// Goes before the name of a macro that tells AMD builds apart, to switch its branches off.
+#define OWN_HIP_OFF "WAVEPORT_OFF_"
+bool own_hip_is_switch(const Token *name);
+
+// For the survey: notes one file, and then decides for all. Returns the files that are switched
+// off.
+void own_hip_note(TreeFile *file, const Source *source, const uint8_t *reach);
+GPtrArray *own_hip_settle(Tree *tree);
+
+// Provides for the CUDA that a file which is no source may write.
+void generator_port(Tree *tree, TreeFile *file);
 
 void pass_spaces(PortUnit *unit);
 void pass_shared_objects(PortUnit *unit);

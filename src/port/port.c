@@ -19,6 +19,11 @@ static void port_build_file(TreeFile *file) {
   file->uses_build_helpers = ported || strstr(text, support) || file->report->findings->len;
 }
 
+static void port_other_file(Tree *tree, TreeFile *file) {
+  if (build_kind(file->shown)) port_build_file(file);
+  generator_port(tree, file);
+}
+
 static void port_file(unsigned index, void *context) {
   Tree *tree = context;
   TreeFile *file = tree->files->pdata[index];
@@ -27,8 +32,8 @@ static void port_file(unsigned index, void *context) {
                "not ported: %s", g_strerror(file->entry->failure));
   else if (file->is_source)
     unit_port(tree, file);
-  else if (g_hash_table_contains(tree->by_path, file->entry->path) && build_kind(file->shown))
-    port_build_file(file);
+  else if (g_hash_table_contains(tree->by_path, file->entry->path) && !file->is_vendored)
+    port_other_file(tree, file);
 }
 
 // A single file that cannot be ported is bad input, and not one finding among many.

@@ -108,6 +108,14 @@ static char *shim(const Tree *tree, const HeaderRow *row, const char *name) {
   return g_string_free(out, false);
 }
 
+// Only AMD builds search the folder of these, for sources that include CUDA's header by its name.
+static char *forward(const char *name) {
+  GString *out = g_string_new(NOTICE "#include \"../");
+  for (const char *c = name; (c = strchr(c, '/')); c++) g_string_append(out, "../");
+  g_string_append_printf(out, "%s\"\n", name);
+  return g_string_free(out, false);
+}
+
 // One file may reach two copies of a header for AMD: in two ported libraries, or precompiled and in
 // its port. Only an include guard knows them for the same.
 static char *static_header(const char *name, const char *text) {
@@ -155,6 +163,8 @@ GTree *support_files(Tree *tree) {
     g_autofree char *embedded = g_strconcat("include/waveport/", name, NULL);
     if (embedded_file(embedded))
       add_with_includes(files, name, static_header(name, embedded_file(embedded)));
+    else if (g_str_has_prefix(name, GENERATED_FOLDER "/"))
+      g_tree_insert(files, g_strdup(name), forward(name + strlen(GENERATED_FOLDER "/")));
     else if (table_header(name) && !strstr(name, ".."))
       add_with_includes(files, name, shim(tree, table_header(name), name));
   }

@@ -118,15 +118,19 @@ static void survey_file(unsigned index, void *context) {
   TreeFile *file = ((Round *)context)->files->pdata[index];
   g_autoptr(Source) source = source_read(file->shown, NULL); // Porting reports the failure.
   if (!source) return;
-  tree_keep(tree, file, source);
-  g_autofree uint8_t *reach = branches_reach(source, NULL);
+  g_autofree uint8_t *reach = branches_reach(source, file, NULL);
   for (unsigned i = 0; i < source->macros->len; i++) {
     const Macro *macro = &g_array_index(source->macros, Macro, i);
     branches_note_macro(tree, source, macro);
     if (reach[macro->name->branch] & REACH_AMD) spaces_note_macro(tree, file, macro);
   }
   const Token *noted = source->tokens.begin - 1;
-  survey_includes(tree, file, source, reach);
+  // A file is read again once its own HIP is switched off.
+  if (!file->own_hip_is_off) {
+    tree_keep(tree, file, source);
+    survey_includes(tree, file, source, reach);
+    own_hip_note(file, source, reach);
+  }
   for (const Token *token = source->tokens.begin; token < source->tokens.end; token++) {
     if (token->kind == TOKEN_STRING) survey_string(tree, file, token);
     if (token->kind == TOKEN_LAUNCH_OPEN) far_note_launch(tree, file, token);
@@ -219,5 +223,12 @@ void survey_tree(Tree *tree) {
       }
     }
   }
+  g_autoptr(GPtrArray) switched = own_hip_settle(tree);
+  for (unsigned i = 0; i < switched->len; i++) {
+    const TreeFile *file = switched->pdata[i];
+    GPtrArray *names[] = {file->macros, file->certain, file->declared, file->hiding};
+    for (unsigned k = 0; k < G_N_ELEMENTS(names); k++) g_ptr_array_set_size(names[k], 0);
+  }
+  parallel_for(switched->len, 0, "reading", survey_file, &(Round){tree, switched});
   choose_spellings(tree);
 }

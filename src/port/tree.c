@@ -36,8 +36,8 @@ static void add_file(Tree *tree, const FileEntry *entry) {
   bool regular = S_ISREG(entry->mode) ||
                  (S_ISLNK(entry->mode) && g_file_test(file->shown, G_FILE_TEST_IS_REGULAR));
   if (!regular || g_str_has_prefix(entry->path, SUPPORT_FOLDER "/")) return;
-  if (g_str_has_suffix(entry->path, ".in")) {
-    g_autofree char *made = g_strndup(entry->path, strlen(entry->path) - strlen(".in"));
+  if (g_str_has_suffix(entry->path, ".in") || g_str_has_suffix(entry->path, ".h.cmake")) {
+    g_autofree char *made = g_strndup(entry->path, strrchr(entry->path, '.') - entry->path);
     file->is_template = source_kind(made) != SOURCE_OTHER;
   }
   // One of several versions, of which the build links or copies one into place.

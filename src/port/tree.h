@@ -9,6 +9,7 @@
 
 #define SUPPORT_FOLDER "waveport"
 #define SUPPORT_VARIABLE "@WAVEPORT_FOLDER@" // hip.cmake sets it, for configure_file.
+#define GENERATED_FOLDER "generated"         // In the support folder: see generators.c.
 #define BACKUP_FOLDER ".waveport-backup"
 
 typedef struct {
@@ -29,13 +30,14 @@ typedef struct {
 typedef struct TreeFile TreeFile;
 struct TreeFile {
   const FileEntry *entry;
-  char *shown;             // The path to open, and to show in findings.
-  bool is_source;          // To be ported as C++.
-  bool is_template;        // NAME.h.in or the like, which the build makes a source from.
-  bool is_vendored;        // Part of a copy of CUB, Thrust or libcu++.
-  bool named_in_string;    // As a file for NVRTC would be.
-  bool opens_cub;          // It says `using namespace cub`.
-  bool is_always_included; // By some file, outside any #if.
+  char *shown;                        // The path to open, and to show in findings.
+  bool is_source;                     // To be ported as C++.
+  bool is_template;                   // NAME.h.in or the like, which the build makes a source from.
+  bool is_vendored;                   // Part of a copy of CUB, Thrust or libcu++.
+  bool named_in_string;               // As a file for NVRTC would be.
+  bool opens_cub;                     // It says `using namespace cub`.
+  bool is_always_included;            // By some file, outside any #if.
+  bool has_wide_code, own_hip_is_off; // See own_hip.c.
   bool uses_build_helpers;
   bool is_replaced;                // By a new support file of the same name.
   GPtrArray *included, *includers; // TreeFile, direct only.

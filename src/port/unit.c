@@ -190,7 +190,7 @@ void unit_port(Tree *tree, TreeFile *file) {
                      .first_includes = first_includes,
                      .guarded = guarded};
   PortUnit unit = {source, functions, edits, tightest_target(tree->options), &state};
-  g_autofree uint8_t *reach = branches_reach(source, &unit);
+  g_autofree uint8_t *reach = branches_reach(source, file, &unit);
   state.reach = reach;
   for (unsigned i = 0; i < G_N_ELEMENTS(passes); i++) passes[i](&unit);
 

@@ -171,16 +171,48 @@ __global__ void k() { if (CALLS) meet(); }
         self.assertEqual(self.port({"a.cu": text}), [])
 
     def test_a_projects_own_branches_for_64_lanes(self):
-        text = """#ifdef __HIP_PLATFORM_AMD__
+        header = """#ifdef __HIP_PLATFORM_AMD__
+#define __ballot_sync(mask, vote) __ballot(vote)
+#endif
+#if MY_ROCM_BUILD
 #define WARP_SIZE 64
-#define FIRST(x) __shfl(x, 0)
-#define FIRST_OF_32(x) __shfl(x, 0, 32)
 #else
 #define WARP_SIZE 32
 #endif
 """
-        self.assertEqual(self.port({"a.cuh": text}), [("wave-size", 3)])
-        self.assertEqual((self.out / "a.cuh").read_text(), text.replace("64", "32"))
+        text = """#include "gpu.h"
+#if defined(__HIPCC__)
+#define ALL 0xffffffffffffffffull
+#else
+#define ALL 0xffffffffu
+#endif
+__global__ void k() {
+  const bool all = __ballot_sync(ALL, threadIdx.x >= WARP_SIZE) == ALL;
+  if (threadIdx.x % WARP_SIZE == 0) printf("%d", all);
+}
+int main() { k<<<1, 64>>>(); cudaDeviceSynchronize(); }
+"""
+        self.assertEqual(self.port({"gpu.h": header, "a.cu": text}), [])
+        self.assertEqual(sorted(self.output("-DMY_ROCM_BUILD", "a.cu")), ["0", "1"])
+        self.write("out/later.cuh", header)
+        found = report("audit", self.out)["findings"]
+        self.assertIn(("warning", 2), [(f["severity"], f["line"]) for f in found])
+
+    def test_sources_that_the_build_writes(self):
+        script = """print("#include <cuda_runtime.h>")
+print("__global__ void k() { int x = __shfl_sync(~0u, threadIdx.x, 1);")
+print('if (threadIdx.x == 63) printf("%d", x); }')
+print("int main() { k<<<1, 64>>>(); WAIT(); }")
+# warpSize
+"""
+        makefile = """program: write.py
+\tpython3 $< > made.cu
+\tnvcc -DWAIT=cudaDeviceSynchronize made.cu -o $@
+"""
+        found = self.port({"write.py": script, "Makefile": makefile})
+        self.assertEqual(found, [("generated-source", 5)])
+        run("make", "HIP=1", cwd=self.out)
+        self.assertEqual(run_on_vgpu(self.out / "program").stdout, "33")
 
     def test_extensions_that_python_loads(self):
         text = """from torch.utils.cpp_extension import load, load_inline

@@ -56,8 +56,8 @@ static bool is_guarded(Frame *frame, const Token *token) {
   return false;
 }
 
-// It gets no guard, so that the file's other kernels can be used. The compiler refuses a static size,
-// and an opt-in prints why it fails.
+// It gets no guard, so that the file's other kernels can be used. The compiler refuses a static
+// size, and an opt-in prints why it fails.
 static void report_excess(Program *program, const Token *token, int64_t bytes) {
   const Arch *target = program->unit->target;
   const Token *own = bytes > target->shared_per_block ? program_report_at(program, token) : NULL;
