@@ -5,6 +5,8 @@
 
 enum { AMD_CUDA_ARCH = 800, AMD_CUDA_VERSION = 12000 }; // As in amd/platform.h.
 
+enum { MAX_ARCH_MACROS = 32 }; // Of one file's, so many are looked up.
+
 typedef struct {
   int compilation; // One REACH_ flag.
   bool is_cuda_file, own_hip_is_off;
@@ -28,15 +30,15 @@ static bool is_compared_with_capability(const Token *name) {
          (token_in(name + 1, "< > <= >= == !=") && is_capability(name + 2));
 }
 
-static bool depends_on_capability(const Source *source, unsigned index) {
-  for (const Branch *arm; index; index = arm->previous ? arm->previous : arm->parent) {
-    arm = &g_array_index(source->branches, Branch, index);
-    Span test = token_directive_span(arm->directive);
-    for (const Token *name = test.begin; name < test.end; name++)
-      if (is_capability(name) && token_in(name + 1 + token_is(name + 1, ")"), "< > <= >= == !="))
-        return true;
-  }
+static bool compares_capability(Span test) {
+  for (const Token *name = test.begin; name < test.end; name++)
+    if (is_capability(name) && token_in(name + 1 + token_is(name + 1, ")"), "< > <= >= == !="))
+      return true;
   return false;
+}
+
+static bool depends_on_capability(const Source *source, unsigned branch) {
+  return source_branch_tests(source, branch, compares_capability);
 }
 
 void branches_note_macro(Tree *tree, const Source *source, const Macro *macro) {
@@ -50,6 +52,7 @@ bool branches_lack_macro(PortUnit *unit, const Token *name) {
   if (!g_hash_table_contains(unit->state->tree->arch_macros, GUINT_TO_POINTER(token_hash(name))))
     return false;
   if (g_hash_table_lookup_extended(unit->state->lacked, name, NULL, &known)) return known;
+  if (g_hash_table_size(unit->state->lacked) == MAX_ARCH_MACROS) return false;
   g_hash_table_insert(unit->state->lacked, (void *)name, NULL); // Its own test may ask again.
   const GPtrArray *included = port_included(unit);
   bool lacks = false;

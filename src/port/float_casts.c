@@ -79,7 +79,8 @@ static void mark_value(const Casts *casts, Span value) {
 // What follows `name[i].x` or `name(x)`.
 static const Token *past_operand(const Token *first) {
   const Token *end = token_skip(first);
-  while (token_in(end, "[ ( . ->")) end = end->to_match > 0 ? token_skip(end) : end + 2;
+  for (int steps = 0; steps < 16 && token_in(end, "[ ( . ->"); steps++)
+    end = end->to_match > 0 ? token_skip(end) : end + 2;
   return end;
 }
 

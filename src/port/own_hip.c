@@ -24,31 +24,27 @@ static bool spans_wave(const Token *name) {
 }
 
 // What stands under the port's own switch was written for it.
-static bool is_for_the_port(const Source *source, const Token *token) {
-  for (unsigned index = token->branch; index;) {
-    const Branch *arm = &g_array_index(source->branches, Branch, index);
-    if (span_find(token_directive_span(arm->directive), "WAVEPORT_HIP")) return true;
-    index = arm->previous ? arm->previous : arm->parent;
-  }
-  return false;
-}
+static bool is_the_ports_switch(Span directive) { return span_find(directive, "WAVEPORT_HIP"); }
 
 // The first token after `from` that only AMD compiles, and that counts on 64 lanes. Or NULL.
 static const Token *find_wide_code(const Source *source, const uint8_t *reach, const Token *from) {
-  bool any = false;
-  for (unsigned i = 1; i < source->branches->len; i++)
-    any |= reach[i] && !(reach[i] & REACH_NVIDIA);
-  for (const Token *token = from + 1; any && token < source->tokens.end; token++)
+  for (const Token *token = from + 1; token < source->tokens.end; token++)
     if (reach[token->branch] && !(reach[token->branch] & REACH_NVIDIA) &&
         (spans_wave(token) || constant_for_wave_size(source, token)) &&
-        !is_for_the_port(source, token))
+        !source_branch_tests(source, token->branch, is_the_ports_switch))
       return token;
   return NULL;
 }
 
+static bool has_amd_branch(const Source *source, const uint8_t *reach) {
+  for (unsigned i = 1; i < source->branches->len; i++)
+    if (reach[i] && !(reach[i] & REACH_NVIDIA)) return source_kind(source->path) != SOURCE_HIP;
+  return false;
+}
+
 void own_hip_note(TreeFile *file, const Source *source, const uint8_t *reach) {
-  file->has_wide_code = source_kind(source->path) != SOURCE_HIP &&
-                        find_wide_code(source, reach, source->tokens.begin - 1);
+  file->has_wide_code =
+      has_amd_branch(source, reach) && find_wide_code(source, reach, source->tokens.begin - 1);
 }
 
 static void switch_off(GPtrArray *files, TreeFile *file) {
@@ -110,6 +106,7 @@ void pass_own_hip(PortUnit *unit) {
   if (source->branches->len < 2 || source_kind(source->path) == SOURCE_HIP) return;
   narrow_constants(unit);
   if (unit->state->file->own_hip_is_off) rename_switches(unit);
+  if (!has_amd_branch(source, unit->state->reach)) return;
   unsigned reported = 0; // The branch.
   for (const Token *token = source->tokens.begin - 1;
        (token = find_wide_code(source, unit->state->reach, token));) {

@@ -11,6 +11,7 @@ typedef struct {
   GHashTable *classes;         // Name to the { of its definition.
   GHashTable *aliases;         // Name to the Span of the type that it stands for.
   GHashTable *known;           // Name to whether it constructs.
+  GHashTable *instances;       // Templates that are given a type which does.
   bool has_own, has_includers; // Whose types are in the tables so far.
 } Types;
 
@@ -118,18 +119,21 @@ static bool name_constructs(Types *types, const Token *name, unsigned depth) {
   return result;
 }
 
-static bool is_used_with_constructing_type(Types *types, const Source *source, const Token *name) {
-  for (const Token *use = source->tokens.begin; use < source->tokens.end; use++) {
-    if (!token_equal(use, name) || use == name) continue;
-    const Token *angle = token_is(use + 1, "<") ? token_match_angle(use + 1) : NULL;
-    if (angle && constructs(types, (Span){use + 2, angle}, 0)) return true;
-    // Otherwise the type is deduced, most likely from a pointer that the same block declares.
-    const Token *block = angle ? NULL : token_parent(use);
-    for (const Token *token = block ? token_statement_begin(block) : use; token < use; token++)
-      if (token->kind == TOKEN_NAME && token_is(token + 1, "*") && name_constructs(types, token, 0))
-        return true;
+// Notes the functions that are given such a type: in angle brackets, or most likely by deduction,
+// since the caller has a pointer to one.
+static void note_instances(Types *types, const Source *source) {
+  g_autoptr(GArray) functions = functions_find(source);
+  const Function *has_pointer = NULL;
+  for (const Token *name = source->tokens.begin; name < source->tokens.end; name++) {
+    if (name->kind != TOKEN_NAME) continue;
+    const Token *angle = token_is(name + 1, "<") ? token_match_angle(name + 1) : NULL;
+    if (token_is(name + 1, "*") && name_constructs(types, name, 0))
+      has_pointer = function_at(functions, name);
+    bool is_called = token_is(name + 1, "(") || name[1].kind == TOKEN_LAUNCH_OPEN;
+    if (angle ? constructs(types, (Span){name + 2, angle}, 0)
+              : is_called && has_pointer && name < token_match(has_pointer->body))
+      g_hash_table_add(types->instances, (void *)name);
   }
-  return false;
 }
 
 static bool parameter_constructs(Types *types, const Token *type) {
@@ -140,12 +144,14 @@ static bool parameter_constructs(Types *types, const Token *type) {
   for (const Token *token = function->first; token < function->name; token++)
     is_parameter |= token_equal(token, type) && token_in(token - 1, "class typename");
   if (!is_parameter) return false;
-  const GPtrArray *includers = port_includers(unit);
-  if (!types->has_includers) index_sources(types, includers);
-  types->has_includers = true;
-  for (unsigned i = 0; i < includers->len; i++)
-    if (is_used_with_constructing_type(types, includers->pdata[i], function->name)) return true;
-  return is_used_with_constructing_type(types, unit->source, function->name);
+  if (!types->has_includers) {
+    types->has_includers = true;
+    const GPtrArray *includers = port_includers(unit);
+    index_sources(types, includers);
+    for (unsigned i = 0; i < includers->len; i++) note_instances(types, includers->pdata[i]);
+    note_instances(types, unit->source);
+  }
+  return g_hash_table_contains(types->instances, function->name);
 }
 
 static unsigned find_declarators(Span declaration, const Token **names) {
@@ -212,7 +218,8 @@ void pass_shared_objects(PortUnit *unit) {
   g_autoptr(GHashTable) classes = g_hash_table_new(token_hash, token_hash_equal);
   g_autoptr(GHashTable) aliases = g_hash_table_new_full(token_hash, token_hash_equal, NULL, g_free);
   g_autoptr(GHashTable) known = g_hash_table_new(token_hash, token_hash_equal);
-  Types types = {unit, classes, aliases, known, false, false};
+  g_autoptr(GHashTable) instances = g_hash_table_new(token_hash, token_hash_equal);
+  Types types = {unit, classes, aliases, known, instances, false, false};
   Span rest = unit->source->tokens;
   for (const Token *keyword; (keyword = span_find(rest, "__shared__")); rest.begin = keyword + 1)
     if (!keyword->in_directive && port_is_live(unit, keyword) && !port_is_amd_only(unit, keyword))

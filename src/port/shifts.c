@@ -88,28 +88,35 @@ static bool rotates(Span left, Span right) {
   return token_in(other + 1, "<< >>");
 }
 
-static bool is_in_condition(const Source *source, const Token *name) {
+typedef struct {
+  PortUnit *unit;
+  GHashTable *tested; // The macros that an #if calls, in the file or one that includes it.
+  bool has_device_code;
+} Shifts;
+
+static void read_user(Shifts *shifts, const Source *source) {
+  shifts->has_device_code |=
+      strstr(source->text, "__device__") || strstr(source->text, "__global__");
   for (unsigned i = 1; i < source->branches->len; i++) {
     Span test = token_directive_span(g_array_index(source->branches, Branch, i).directive);
     for (const Token *token = test.begin; token < test.end; token++)
-      if (token_equal(token, name) && token_is(token + 1, "(")) return true;
+      if (token_is(token + 1, "(")) g_hash_table_add(shifts->tested, (void *)token);
   }
-  return false;
 }
 
 // Whether device code may use the macro, and no #if does, where the mark would not be understood.
-static bool serves_device_code(PortUnit *unit, const Macro *macro) {
-  const GPtrArray *includers = port_includers(unit);
-  bool has_device_code = false;
-  for (unsigned i = 0; i <= includers->len; i++) {
-    const Source *source = i < includers->len ? includers->pdata[i] : unit->source;
-    if (is_in_condition(source, macro->name)) return false;
-    has_device_code |= strstr(source->text, "__device__") || strstr(source->text, "__global__");
+static bool serves_device_code(Shifts *shifts, const Macro *macro) {
+  if (!shifts->tested) {
+    shifts->tested = g_hash_table_new(token_hash, token_hash_equal);
+    const GPtrArray *includers = port_includers(shifts->unit);
+    for (unsigned i = 0; i < includers->len; i++) read_user(shifts, includers->pdata[i]);
+    read_user(shifts, shifts->unit->source);
   }
-  return has_device_code;
+  return shifts->has_device_code && !g_hash_table_contains(shifts->tested, macro->name);
 }
 
-static void mark_shift(PortUnit *unit, const Token *shift, const Macro *macro) {
+static void mark_shift(Shifts *shifts, const Token *shift, const Macro *macro) {
+  PortUnit *unit = shifts->unit;
   Span right = expression_from(shift + 1);
   if (right.begin == right.end || token_is(right.begin, MARK) ||
       (right.end - right.begin == 1 && right.begin->kind != TOKEN_NAME))
@@ -118,7 +125,7 @@ static void mark_shift(PortUnit *unit, const Token *shift, const Macro *macro) {
   bool is_mask = left.begin < left.end && builds_mask(unit, left, right);
   if ((!is_mask && (!takes_end_bits(unit, right) || rotates(left, right))) ||
       token_match_angle(shift) || port_evaluate(unit, right).known || !port_is_live(unit, shift) ||
-      port_is_amd_only(unit, shift) || (macro && !serves_device_code(unit, macro)))
+      port_is_amd_only(unit, shift) || (macro && !serves_device_code(shifts, macro)))
     return;
   edits_insert_before(unit->edits, right.begin, MARK "(");
   edits_insert_after(unit->edits, right.end - 1, ")");
@@ -126,22 +133,25 @@ static void mark_shift(PortUnit *unit, const Token *shift, const Macro *macro) {
   port_record(unit, shift, "intrinsic", "shift by the whole width", EFFORT_MECHANICAL);
 }
 
-static void mark_shifts(PortUnit *unit, Span code, const Macro *macro) {
+static void mark_shifts(Shifts *shifts, Span code, const Macro *macro) {
   for (const Token *token = code.begin; token < code.end; token++) {
-    if (token->kind == TOKEN_NAME && token_is(token, MARK)) port_need_header(unit, "amd/shift.h");
+    if (token->kind == TOKEN_NAME && token_is(token, MARK))
+      port_need_header(shifts->unit, "amd/shift.h");
     if (token_in(token, "<< >> <<= >>=") && token->in_directive == (macro != NULL))
-      mark_shift(unit, token, macro);
+      mark_shift(shifts, token, macro);
   }
 }
 
 void pass_shifts(PortUnit *unit) {
+  Shifts shifts = {.unit = unit};
   for (unsigned i = 0; i < unit->source->macros->len; i++) {
     const Macro *macro = &g_array_index(unit->source->macros, Macro, i);
-    if (macro->parameters) mark_shifts(unit, macro->body, macro);
+    if (macro->parameters) mark_shifts(&shifts, macro->body, macro);
   }
   for (unsigned i = 0; i < unit->functions->len; i++) {
     const Function *function = &g_array_index(unit->functions, Function, i);
     if ((function->kernel || function->device) && !function->body->in_directive)
-      mark_shifts(unit, token_inside(function->body), NULL);
+      mark_shifts(&shifts, token_inside(function->body), NULL);
   }
+  g_clear_pointer(&shifts.tested, g_hash_table_unref);
 }

@@ -51,7 +51,13 @@ static void note(Tree *tree, char *key, Specifiers specifiers) {
   else
     g_hash_table_insert(tree->signatures, key,
                         namesakes = g_array_new(false, false, sizeof specifiers));
-  g_array_append_val(namesakes, specifiers);
+  // Overloads and repeats mostly say the same.
+  const Specifiers *last =
+      namesakes->len ? &g_array_index(namesakes, Specifiers, namesakes->len - 1) : NULL;
+  if (!last || last->file != specifiers.file || last->spaces != specifiers.spaces ||
+      last->is_definition != specifiers.is_definition ||
+      memcmp(last->macros, specifiers.macros, sizeof last->macros) != 0)
+    g_array_append_val(namesakes, specifiers);
 }
 
 static bool starts_specifiers(const Token *word) {

@@ -52,9 +52,19 @@ static const Token *define_declarators(Constants *constants, const Token *token)
   return token;
 }
 
-static bool matches(const char *pattern, Span span) {
-  g_autofree char *text = span_text(span);
-  return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+static bool names_warp_size(const Token *name) {
+  g_autofree char *text = token_text(name);
+  return g_regex_match_simple("^ws$|(warp|wave|wavefront|lane)_?(size|width|count|sz)(_|$)|"
+                              "(lanes|threads)_?per_?wa",
+                              text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static bool names_amd(Span directive) {
+  static const char *const words[] = {"hip", "rocm", "amd", "gfx", "cdna"};
+  g_autofree char *text = span_text(directive);
+  for (unsigned i = 0; i < G_N_ELEMENTS(words); i++)
+    if (strcasestr(text, words[i])) return true;
+  return false;
 }
 
 const Token *constant_for_wave_size(const Source *source, const Token *number) {
@@ -65,16 +75,8 @@ const Token *constant_for_wave_size(const Source *source, const Token *number) {
     name--;
   else if (!token_is(name - 1, "define") || token_directive(after) == token_directive(number))
     return NULL;
-  if (!matches(
-          "^ws$|(warp|wave|wavefront|lane)_?(size|width|count|sz)(_|$)|(lanes|threads)_?per_?wa",
-          (Span){name, name + 1}))
-    return NULL;
-  for (unsigned index = number->branch; index;) {
-    const Branch *arm = &g_array_index(source->branches, Branch, index);
-    if (matches("hip|rocm|amd|gfx|cdna", token_directive_span(arm->directive))) return name;
-    index = arm->previous ? arm->previous : arm->parent;
-  }
-  return NULL;
+  return source_branch_tests(source, number->branch, names_amd) && names_warp_size(name) ? name
+                                                                                         : NULL;
 }
 
 void constants_add(Constants *constants, const Source *source) {

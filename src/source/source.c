@@ -181,3 +181,13 @@ unsigned launch_extents(const Source *source, Span span, Span extents[3]) {
   extents[0] = span;
   return 1;
 }
+
+bool source_branch_tests(const Source *source, unsigned branch, bool (*test)(Span directive)) {
+  enum { NEAREST = 32 };
+  for (int tried = 0; branch && tried < NEAREST; tried++) {
+    const Branch *arm = &g_array_index(source->branches, Branch, branch);
+    if (test(token_directive_span(arm->directive))) return true;
+    branch = arm->previous ? arm->previous : arm->parent;
+  }
+  return false;
+}

@@ -63,6 +63,10 @@ char *source_indentation(const Source *source, const Token *token);
 // The first token at or after a line, or the end marker.
 const Token *source_token_at_line(const Source *source, unsigned line);
 
+// Whether the condition of the branch, of an earlier arm or of one around it passes the test. Only
+// the nearest 32 are tried.
+bool source_branch_tests(const Source *source, unsigned branch, bool (*test)(Span directive));
+
 // The macro whose definition holds the token, or NULL.
 const Macro *source_macro_at(const Source *source, const Token *token);
 

@@ -81,7 +81,7 @@ class Output(FolderTest):
             self.assertIn(cause, waveport("port", *words, status=2).stderr)
 
     def test_reports_keep_users_text_as_text(self):
-        self.write("my tree/<b>|x.cu", "auto f = cudaInitDevice;\n")
+        self.write("my tree/<b>|x.cu", "auto f = cudaFuncGetName;\n")
         page = waveport("audit", self.tree, "--format", "html", status=1).stdout
         self.assertIn("&lt;b&gt;|x.cu", page)
         self.assertNotIn("<b>|", page)

@@ -72,10 +72,19 @@ class Limits(FolderTest):
         (error,) = [finding for finding in found if "more than 1024" in finding["message"]]
         self.assertEqual((error["severity"], error["line"]), ("error", 1026))
 
+    def test_repeats_that_invite_quadratic_work(self):
+        for line in [
+            "template <class T> __global__ void k@(T *p) { __shared__ T s[4]; }",
+            "#if __CUDA_ARCH__ > 900\n#define NEW@\n#endif\n#ifdef NEW@\n#endif",
+            "#define LOW@(n) ((1u << (n)) - 1)\n#if X\n__device__ int f(int);\n#endif",
+        ]:
+            text = "".join(line.replace("@", str(i)) + "\n" for i in range(20000))
+            self.assertEqual([f for f in self.findings(text, 0) if f["severity"] != "note"], [])
+
     def test_shapes_that_invite_quadratic_work(self):
         count = 30_000
         calls = "".join(f"__device__ int f{i}() {{ return f{i + 1}(); }}\n" for i in range(count))
-        end = f"__device__ int f{count}() {{ return cudaInitDevice(); }}\n"
+        end = f"__device__ int f{count}() {{ return cudaFuncGetName(); }}\n"
         self.assertEqual(len(self.findings(calls + end + kernel("f0();"), 1)), 1)
         self.assertEqual(self.findings("int t[] = {" + "cudaSuccess, " * count + "};", 0), [])
         self.assertEqual(self.findings("a" * 10 * count + " b = nvcc\n", 0, "Makefile"), [])
