@@ -138,9 +138,14 @@ static void log_exchange(void *log, const ObservedWave *wave, const IsaInstructi
 static void test_observer(Fixture *fixture, gconstpointer unused) {
   (void)unused;
   g_autoptr(GString) log = g_string_new("");
-  MachineObserver observer = {log,         log_begin,    log_end,
-                              log_release, log_step,     1 << ISA_BARRIER,
-                              log_access,  log_exchange, false};
+  MachineObserver observer = {.context = log,
+                              .begin_group = log_begin,
+                              .end_group = log_end,
+                              .release_barrier = log_release,
+                              .step = log_step,
+                              .step_forms = 1 << ISA_BARRIER,
+                              .access = log_access,
+                              .exchange = log_exchange};
   fixture->dispatch.grid[0] = 1;
   fixture->dispatch.observer = &observer;
   g_assert_true(run(fixture));
