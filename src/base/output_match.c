@@ -185,7 +185,8 @@ static bool is_timing(const Context *context, const Token *token) {
   if (MATCHES(after, "^\\s*(?:(?:avg|average|total|logical|[mb]illion) )?[[(]?" TIMING_UNIT) ||
       MATCHES(before, "(?:\\b" TIMING_UNIT "|time ?[[(]" SECONDS ")[])]?\\s*[:=]\\s*$"))
     return true;
-  if (MATCHES(after, "^\\s*[[(]?" SECONDS) && MATCHES(before, "time|\\bin\\s*$|" TIMING_WORD))
+  if (MATCHES(after, "^\\s*[[(]?" SECONDS) &&
+      MATCHES(before, "time|(?:\\bin|[[(])\\s*$|" TIMING_WORD))
     return true;
   return token->kind == TOKEN_REAL &&
          (MATCHES(before, TIMING_WORD "[^0-9,;]*$") || is_among_timings(context));

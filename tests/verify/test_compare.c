@@ -45,6 +45,7 @@ static void test_output(void) {
       {"Mon Jan  4 17:01:54 2027\n", NULL, "Thu Feb 11 09:07:32 2028\n", NULL},
       {"[17:01:54] sum 5\n", "[17:01:55] sum 5\n", "[09:30:00] sum 6\n", "6"},
       {"Options per second : 217.5\n", NULL, "Options per second : 6.25\n", NULL},
+      {"Ready. (0.01 seconds)\n", NULL, "Ready. (0.02 seconds)\n", NULL},
       {"best 1:2:3\n", NULL, "best 1:2:4\n", "4"},
       {"Number of SMs: 132, sum 7\n", NULL, "Number of SMs: 304, sum 8\n", "8"},
       {"Total global memory: 79.1 GB\n", NULL, "Total global memory: 192.0 GB\n", NULL},
