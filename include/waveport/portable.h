@@ -51,6 +51,14 @@
 #define WAVEPORT_IN_STEP
 #endif
 
+// Follows the declaration of a local that is read before it is set.
+#if WAVEPORT_HIP && defined(__HIP_DEVICE_COMPILE__)
+#define WAVEPORT_ZERO(name)                                                                        \
+  if (__is_trivially_constructible(decltype(name))) __builtin_memset((void *)&name, 0, sizeof name);
+#else
+#define WAVEPORT_ZERO(name)
+#endif
+
 // Around what a __shared__ declaration declares, when its type has a constructor. nvcc leaves that
 // out, and clang does so only in a union. The first two name its first variable.
 #if WAVEPORT_HIP

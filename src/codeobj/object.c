@@ -176,7 +176,10 @@ char *codeobj_demangle(const char *name) {
   char *(*demangle)(const char *, char *, size_t *, int *) = NULL;
   void *library = strncmp(name, "_Z", 2) == 0 ? dlopen("libstdc++.so.6", RTLD_LAZY) : NULL;
   if (library) *(void **)&demangle = dlsym(library, "__cxa_demangle");
-  char *plain = demangle ? demangle(name, NULL, NULL, NULL) : NULL;
+  // Separable compilation puts ".intern.HASH" after the name of a static kernel.
+  char *stem = strndup(name, strcspn(name, "."));
+  char *plain = demangle && stem ? demangle(stem, NULL, NULL, NULL) : NULL;
+  free(stem);
   return plain ? plain : strdup(name);
 }
 

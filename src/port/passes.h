@@ -70,6 +70,7 @@ void pass_spaces(PortUnit *unit);
 void pass_shared_objects(PortUnit *unit);
 void pass_initialisers(PortUnit *unit);
 void pass_float_casts(PortUnit *unit);
+void pass_unset_locals(PortUnit *unit);
 void pass_own_hip(PortUnit *unit);
 void pass_names(PortUnit *unit);
 void pass_pasting(PortUnit *unit);

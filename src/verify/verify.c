@@ -173,14 +173,15 @@ static void ask_checkers(Job *job, const Build *build, const Reference *referenc
   job_add_evidence(job, " A run with the checkers found errors that may be the cause.");
 }
 
-// A name with no equivalent stops the compiler wherever it is used. So if the port built and ran,
-// the name is in code that this configuration leaves out.
+// A name or PTX instruction with no equivalent stops the compiler wherever it is used. So if the
+// port built and ran, it is in code that this configuration leaves out.
 static void excuse_unused_names(const Job *job) {
   for (unsigned i = 0; job->verdict->kind < VERDICT_MISMATCH && i < job->report->findings->len;
        i++) {
     Finding *finding = job->report->findings->pdata[i];
-    if (finding->severity != SEVERITY_ERROR || !g_str_equal(finding->rule, "no-equivalent"))
-      continue;
+    bool stops_compiler = g_str_equal(finding->rule, "no-equivalent") ||
+                          g_str_equal(finding->rule, "unsupported-ptx");
+    if (finding->severity != SEVERITY_ERROR || !stops_compiler) continue;
     g_autofree char *message = finding->message;
     finding->message = g_strconcat(message, ", but this build does not use it", NULL);
     finding->severity = SEVERITY_WARNING;

@@ -260,3 +260,35 @@ all:
         self.assertEqual(self.port({"Makefile": makefile}), [])
         self.assertEqual(run("make", "-s", "HIP=1", cwd=self.out).stdout, "8.0\n")
         self.assertIn("no nvcc", run("make", cwd=self.out, status=2).stderr)
+
+    def test_only_locals_that_are_updated_before_they_are_set_start_at_zero(self):
+        text = """#include <cstdio>
+struct Tally { int n = 5; __device__ void operator+=(int more) { n += more; } };
+template <class T> __device__ T total(const int *values) {
+  T sum;
+  for (int i = 0; i < values[0]; i++) sum += values[i];
+  return sum;
+}
+__global__ void count(int *values) {
+  unsigned int first, bits[2], last = 1;
+  if (threadIdx.x == 0) first = values[1];
+  for (int i = 0; i < values[0]; i++) bits[i] |= values[i];
+  values[2] = total<int>(values) + total<Tally>(values).n + bits[0] + bits[1] + first + last;
+}
+int main() {
+  int *values;
+  cudaMallocManaged(&values, 12);
+  values[0] = 2, values[1] = 10;
+  count<<<1, 1>>>(values);
+  cudaDeviceSynchronize();
+  printf("%d", values[2]);
+}
+"""
+        self.assertEqual(self.port({"a.cu": text}), [("unset-local", 11)])
+        self.assertNotIn("WAVEPORT_ZERO(first)", (self.out / "a.cu").read_text())
+        self.assertEqual(self.output("a.cu"), "52")
+
+    def test_a_build_can_ask_nvcc_for_the_host_compilers_version(self):
+        self.port({"a.cu": "__global__ void nothing() {}\n"})
+        asked = self.compile("nvcc", ".c", "-Xcompiler", "-dumpfullversion -dumpversion")
+        self.assertEqual(asked.stdout, run("c++", "-dumpfullversion").stdout)
