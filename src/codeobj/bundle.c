@@ -19,6 +19,7 @@
 static const char bundle_magic[] = "__CLANG_OFFLOAD_BUNDLE__";
 static const char compressed_magic[] = "CCOB";
 
+enum { LONGEST_ID = 256 };
 enum { METHOD_ZLIB, METHOD_ZSTD };
 enum { BEST_RATIO = 1 << 15 }; // zstd takes four bytes at least for a block of 128 KiB.
 
@@ -247,6 +248,9 @@ size_t codeobj_stated_size(const void *data) {
   size_t end = 0;
   for (uint64_t count = read_entry_count(&reader); count; count--) {
     BundleEntry entry = read_entry(&reader);
+    // What follows a bundle that was cut short is anything at all.
+    if (!entry.id_length || entry.id_length > LONGEST_ID || !memchr(entry.id, '-', entry.id_length))
+      return 0;
     if (entry.offset + entry.size > end) end = entry.offset + entry.size;
   }
   return end > reader.at ? end : reader.at;

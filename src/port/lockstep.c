@@ -77,6 +77,36 @@ static void mark_branch(PortUnit *unit, GHashTable *shared, const Token *keyword
   port_record(unit, written, "warp", "lanes in step", EFFORT_MECHANICAL);
 }
 
+static bool is_loop_body(const Token *brace) {
+  const Token *open = token_is(brace - 1, ")") ? token_match(brace - 1) : NULL;
+  return token_is(brace - 1, "do") || (open && token_in(open - 1, "while for"));
+}
+
+// In `while (...) { if (lane == 0) i = ...; i = __shfl_sync(..., i, 0); ...; if (lane == 0) ... }`
+// clang sends the other lanes from the last test straight to the shuffle, in a loop of their own. A
+// mark at the top of the body makes all lanes pass there together.
+static void mark_loop(PortUnit *unit, const Token *keyword) {
+  const Token *body = token_parent(keyword), *end = body ? token_match(body) : NULL;
+  if (!end || !token_is(body, "{") || keyword > body + REACH || !is_loop_body(body) ||
+      !token_is(keyword + 1, "(") || !token_match(keyword + 1))
+    return;
+  for (const Token *token = body + 1; token < keyword; token++)
+    if (is_meeting(token) || token_is(token, "if")) return;
+  const Token *last = branch_last(keyword, end), *meeting = last;
+  if (!last || token_in(token_match(keyword + 1) + 1, "break continue return")) return;
+  while (meeting < MIN(end, last + REACH) && !is_meeting(meeting) &&
+         !memmem(meeting->text, meeting->length, "shfl", 4))
+    meeting++;
+  if (meeting == MIN(end, last + REACH) || token_is(meeting, MARK) ||
+      !span_find((Span){keyword, token_match(keyword + 1)}, "==") ||
+      holds_directive((Span){body, keyword + 1}) || !port_is_live(unit, keyword) ||
+      port_is_amd_only(unit, keyword))
+    return;
+  edits_insert_after(unit->edits, body, " " MARK);
+  unit->state->needs_portable = true;
+  port_record(unit, keyword, "warp", "lanes in step", EFFORT_MECHANICAL);
+}
+
 // Notes the names that a declaration with __shared__ or volatile brings in.
 static void note_shared(GHashTable *shared, const Token *word) {
   const Token *token = word;
@@ -133,7 +163,9 @@ void pass_lockstep(PortUnit *unit) {
   for (const Token *token = tokens.begin; token < tokens.end; token++)
     if (token_in(token, "__shfl_down __shfl_down_sync wp_shfl_down wp_shfl_down_sync"))
       check_store_of_sum(unit, token);
-  if (!strstr(text, "__shared__") && !strstr(text, "volatile")) return;
+  if (!strstr(text, "__shared__") && !strstr(text, "volatile") && !strstr(text, "shfl") &&
+      !strstr(text, "sync"))
+    return;
   for (unsigned i = 0; i < unit->functions->len; i++) {
     const Function *function = &g_array_index(unit->functions, Function, i);
     if ((!function->kernel && !function->device) || function->host || function->body->in_directive)
@@ -141,6 +173,7 @@ void pass_lockstep(PortUnit *unit) {
     g_autoptr(GHashTable) shared = g_hash_table_new(token_hash, token_hash_equal);
     for (const Token *token = function->parameters; token < token_match(function->body); token++) {
       if (token->kind != TOKEN_NAME) continue;
+      if (token_is(token, "if")) mark_loop(unit, token);
       if (token_is(token, "__shared__") ||
           (token_is(token, "volatile") && !token_is(token + 1, "(")))
         note_shared(shared, token);

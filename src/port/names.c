@@ -171,6 +171,9 @@ static void account(PortUnit *unit, const Token *at, const NameRow *row, Usage *
 }
 
 void names_use_pasted(PortUnit *unit, const Token *at, const NameRow *row, bool is_certain) {
+  // A guard in the macro would stop all its other uses too. This one names nothing, and so fails.
+  if (at->in_directive)
+    g_hash_table_add(unit->state->guarded, (void *)port_guard_position(unit, at));
   account(unit, at, row, &(Usage){.explained = !is_certain});
   use(unit, row, USE_KEPT);
   // An argument that is a name in its own right has been renamed before it is pasted.
@@ -183,6 +186,8 @@ static bool is_own_name(Names *names, const Token *name, const NameRow *row, Usa
   if (token_is(name - 1, "##") || token_is(name + 1, "##")) return true;
   Declares declares = declaration_at(name);
   if (declares == DECLARES_MACRO || token_is(name - 1, "undef")) return true;
+  if (declares == DECLARES_OBJECT && declaration_stands_in(names->unit->source, name, row))
+    return false;
   // A method or a namespace's function of that name is reached through a qualifier too.
   if (declares == DECLARES_OBJECT ||
       (declares == DECLARES_FUNCTION && token_parent(name) && row->kind != NAME_API &&
@@ -229,8 +234,14 @@ void pass_names(PortUnit *unit) {
     }
     const Macro *macro = source_macro_at(unit->source, name);
     Usage *usage = usage_of(&names, row);
-    if ((macro && macro_parameter_index(macro, name) >= 0) || port_is_amd_only(unit, name))
+    if (macro && macro_parameter_index(macro, name) >= 0) continue;
+    if (port_is_amd_only(unit, name)) {
+      // The project's own HIP may count on a mapping that these builds do not read.
+      if (row->kind == NAME_API && !row->header && !usage->is_macro && !usage->is_declared &&
+          !name->in_directive && !declaration_at(name) && !is_qualified(name))
+        use(unit, row, USE_KEPT);
       continue;
+    }
     // Builds for other GPUs, or for none, often define CUDA's names. The rest need the real ones.
     if (usage->is_macro && !usage->is_always_macro && !declaration_at(name) && !tested_by(name) &&
         (row->kind == NAME_API || row->kind == NAME_WRAP)) {

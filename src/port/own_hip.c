@@ -42,9 +42,19 @@ static bool has_amd_branch(const Source *source, const uint8_t *reach) {
   return false;
 }
 
+// `hip##call` goes past the wrappers that keep CUDA's meaning, such as the warp size in a query.
+static bool pastes_hip_names(const Source *source, const uint8_t *reach) {
+  for (const Token *token = source->tokens.begin; token < source->tokens.end; token++)
+    if (token_is(token, "hip") && token_is(token + 1, "##") && reach[token->branch] &&
+        !(reach[token->branch] & REACH_NVIDIA))
+      return true;
+  return false;
+}
+
 void own_hip_note(TreeFile *file, const Source *source, const uint8_t *reach) {
   file->has_wide_code =
-      has_amd_branch(source, reach) && find_wide_code(source, reach, source->tokens.begin - 1);
+      has_amd_branch(source, reach) &&
+      (find_wide_code(source, reach, source->tokens.begin - 1) || pastes_hip_names(source, reach));
 }
 
 static void switch_off(GPtrArray *files, TreeFile *file) {
@@ -83,7 +93,8 @@ static void rename_switches(PortUnit *unit) {
   if (!first || !unit->state->file->has_wide_code) return;
   port_record(unit, first, "warp", "wave size", EFFORT_MECHANICAL);
   port_report(unit, first, SEVERITY_NOTE, rule,
-              "this file's own code for AMD counts on 64 lanes, so the project's branches for AMD "
+              "this file's own code for AMD counts on 64 lanes or goes past the port's wrappers, "
+              "so the project's branches for AMD "
               "are switched off, and the port of its CUDA is used");
 }
 

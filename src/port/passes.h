@@ -28,6 +28,9 @@ typedef struct {
 // Runs every pass on a file, and leaves the results in it.
 void unit_port(Tree *tree, TreeFile *file);
 
+// Where a guard for the token can stand: at the start of its line, and inside any macro's body.
+const Token *port_guard_position(const PortUnit *unit, const Token *token);
+
 // Returns the REACH_ flags of each branch, for the caller to free. With the unit that is or
 // includes the source, what the project's own macros say of the compute capability is known too.
 uint8_t *branches_reach(const Source *source, const TreeFile *file, PortUnit *unit);
@@ -45,6 +48,9 @@ unsigned guard_branch(const Source *source);
 typedef enum { DECLARES_NOTHING, DECLARES_MACRO, DECLARES_FUNCTION, DECLARES_OBJECT } Declares;
 Declares declaration_at(const Token *name);
 
+// Whether it declares one of the API's types for some builds only, which then have no CUDA.
+bool declaration_stands_in(const Source *source, const Token *name, const NameRow *row);
+
 // Ports one use of a name that the compiler will form by pasting, at the token that causes it. One
 // that it only might form gets no finding.
 void names_use_pasted(PortUnit *unit, const Token *at, const NameRow *row, bool is_certain);
@@ -53,6 +59,9 @@ void names_use_pasted(PortUnit *unit, const Token *at, const NameRow *row, bool 
 // for some. The first returns the token up to which the declaration has been read.
 const Token *spaces_note(Tree *tree, const TreeFile *file, const Token *word);
 void spaces_note_macro(Tree *tree, const TreeFile *file, const Macro *macro);
+
+// Gives each Function the specifiers that the project's macros stand for.
+void spaces_expand(PortUnit *unit, GArray *functions);
 
 // Goes before the name of a macro that tells AMD builds apart, to switch its branches off.
 #define OWN_HIP_OFF "WAVEPORT_OFF_"

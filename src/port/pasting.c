@@ -69,6 +69,13 @@ typedef struct {
   bool called;
 } Chain;
 
+static void move_finding(Finding *finding, const Source *user, const Token *call) {
+  finding->place = source_place(user, call);
+  finding->place.file = g_intern_string(finding->place.file);
+  g_free(finding->excerpt);
+  finding->excerpt = source_excerpt(user, call);
+}
+
 static void follow_calls(PortUnit *unit, const Source *user, GHashTable *chains, GHashTable *done) {
   g_autoptr(GPtrArray) calls = find_calls(user, chains);
   for (unsigned i = 0; i < calls->len; i++) {
@@ -77,7 +84,11 @@ static void follow_calls(PortUnit *unit, const Source *user, GHashTable *chains,
     for (unsigned k = 0; k < list->len; k++) {
       Chain *chain = &g_array_index(list, Chain, k);
       g_autofree char *name = form_name(chain->macro, chain->pieces, user, call + 1);
+      const GPtrArray *findings = unit->state->file->report->findings;
+      unsigned known = findings->len;
       use_name(unit, user == unit->source ? call : chain->pieces.begin, name, done);
+      for (; user != unit->source && known < findings->len; known++)
+        move_finding(findings->pdata[known], user, call);
       chain->called = true;
     }
   }

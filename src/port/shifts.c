@@ -1,6 +1,6 @@
 // C++ leaves a shift by an operand's whole width undefined. NVIDIA GPUs shift every bit out, and
-// AMD's take the count modulo the width, so `(1u << lanes) - 1` is 0 there for 32 lanes. The idioms
-// that meet this case get a mark on their count.
+// AMD's take the count modulo the width, so `(1u << lanes) - 1` is 0 there for 32 lanes. A count
+// gets a mark unless the tokens show that it stays small.
 #include "port/passes.h"
 
 #define MARK "WAVEPORT_SHIFTS_OUT"
@@ -64,15 +64,64 @@ static bool counts_from_width(PortUnit *unit, Span count) {
                                                                     is_constant(unit, width, 64))));
 }
 
-// The same, perhaps by way of a variable that was set shortly before.
+// Where the variable was changed or declared, if that was shortly before this use of it.
+static const Token *last_setting(const Token *name) {
+  enum { REACH = 600 };
+  for (const Token *set = name - 1; set > name - REACH && set->kind != TOKEN_END; set--)
+    if (token_equal(set, name) && !token_in(set - 1, ". ->") &&
+        (token_in(set + 1, "= += -= *= <<= ++ --") || token_in(set - 1, "++ -- int unsigned")))
+      return set;
+  return NULL;
+}
+
+// The same, perhaps by way of a variable.
 static bool takes_end_bits(PortUnit *unit, Span count) {
-  enum { REACH = 300 };
   const Token *name = count.begin;
   if (count.end > name + 1 || name->kind != TOKEN_NAME) return counts_from_width(unit, count);
-  for (const Token *set = name - 1; set > name - REACH && set->kind != TOKEN_END; set--)
-    if (token_equal(set, name) && token_is(set + 1, "="))
-      return counts_from_width(unit, expression_from(set + 2));
-  return false;
+  const Token *set = last_setting(name);
+  return set && token_is(set + 1, "=") && counts_from_width(unit, expression_from(set + 2));
+}
+
+static bool stays_small(Span count, int depth);
+
+// Whether what is fixed at compile time, or cut to size, decides the variable's value.
+static bool variable_stays_small(const Token *name, int depth) {
+  const Token *set = depth ? last_setting(name) : NULL, *open = set ? token_parent(set) : NULL;
+  if (!set) return false;
+  if (open && token_is(open - 1, "for")) {
+    for (const Token *token = open + 1; token < token_match(open); token++)
+      if (token->kind == TOKEN_NAME && !token_equal(token, name) && token[1].kind != TOKEN_NAME &&
+          !stays_small((Span){token, token + 1}, depth - 1))
+        return false;
+    return true;
+  }
+  const Token *end = set + 2;
+  while (end->kind != TOKEN_END && end->to_match >= 0 && !token_in(end, ", ;"))
+    end = token_skip(end);
+  Span before = {token_statement_begin(set), set}, value = {set + 2, end};
+  return token_is(set + 1, "=") && (!open || token_is(open, "{")) &&
+         (span_find(before, "const") || span_find(before, "constexpr") || span_find(value, "&") ||
+          span_find(value, "%")) &&
+         stays_small(value, depth - 1);
+}
+
+// A count that is fixed, or that its author has cut with & or %, is taken to be in range.
+static bool stays_small(Span count, int depth) {
+  for (const Token *token = count.begin; token < count.end; token = token_skip(token))
+    if (token_in(token, "& %") && token > count.begin) return true;
+  for (const Token *token = count.begin; token < count.end; token = token_skip(token)) {
+    if (token_is(token, "(") && !token_is(token - 1, "sizeof") &&
+        !(depth && stays_small(token_inside(token), depth - 1)))
+      return false;
+    if (token->kind != TOKEN_NAME || token_is(token + 1, "::") ||
+        token_in(token, "sizeof int unsigned uint32_t size_t"))
+      continue;
+    bool is_named_constant = g_ascii_isupper(token->text[*token->text == 'k' && token->length > 1]);
+    if (token_in(token + 1, "[ . -> (") ||
+        !(is_named_constant || variable_stays_small(token, depth)))
+      return false;
+  }
+  return true;
 }
 
 // Half of a rotation, whose result is the same either way.
@@ -92,6 +141,7 @@ typedef struct {
   PortUnit *unit;
   GHashTable *tested; // The macros that an #if calls, in the file or one that includes it.
   bool has_device_code;
+  bool has_streams; // In the function at hand, where << may be no shift.
 } Shifts;
 
 static void read_user(Shifts *shifts, const Source *source) {
@@ -122,9 +172,14 @@ static void mark_shift(Shifts *shifts, const Token *shift, const Macro *macro) {
       (right.end - right.begin == 1 && right.begin->kind != TOKEN_NAME))
     return;
   Span left = left_operand(shift);
-  bool is_mask = left.begin < left.end && builds_mask(unit, left, right);
-  if ((!is_mask && (!takes_end_bits(unit, right) || rotates(left, right))) ||
-      token_match_angle(shift) || port_evaluate(unit, right).known || !port_is_live(unit, shift) ||
+  if (token_match_angle(shift) || rotates(left, right)) return;
+  // What a macro shifts may be a stream too, unless both operands are in brackets.
+  bool is_of_numbers =
+      macro ? left.begin < left.end && left.begin->kind != TOKEN_NAME && token_is(right.begin, "(")
+            : !shifts->has_streams;
+  if (!((is_of_numbers && !stays_small(right, 5)) || takes_end_bits(unit, right) ||
+        (left.begin < left.end && builds_mask(unit, left, right))) ||
+      port_evaluate(unit, right).known || !port_is_live(unit, shift) ||
       port_is_amd_only(unit, shift) || (macro && !serves_device_code(shifts, macro)))
     return;
   edits_insert_before(unit->edits, right.begin, MARK "(");
@@ -142,6 +197,28 @@ static void mark_shifts(Shifts *shifts, Span code, const Macro *macro) {
   }
 }
 
+static void mark_function(Shifts *shifts, const Function *function) {
+  Span body = token_inside(function->body);
+  if (function->kernel || function->device) {
+    shifts->has_streams = false;
+    for (const Token *token = function->parameters; function->host && token < body.end; token++)
+      shifts->has_streams |=
+          token_in(token, "cout cerr cin") ||
+          (token->kind == TOKEN_NAME && memmem(token->text, token->length, "stream", 6));
+    mark_shifts(shifts, body, NULL);
+    return;
+  }
+  for (const Token *token = body.begin; token < body.end; token++) {
+    if (token->length != 10 || !token_is(token, "__device__") || !token_in(token - 1, "] __host__"))
+      continue;
+    while (token < body.end && !token_is(token, "{")) token = token_skip(token);
+    if (token >= body.end || !token_match(token)) return;
+    shifts->has_streams = false; // It is a device lambda.
+    mark_shifts(shifts, token_inside(token), NULL);
+    token = token_match(token);
+  }
+}
+
 void pass_shifts(PortUnit *unit) {
   Shifts shifts = {.unit = unit};
   for (unsigned i = 0; i < unit->source->macros->len; i++) {
@@ -150,8 +227,7 @@ void pass_shifts(PortUnit *unit) {
   }
   for (unsigned i = 0; i < unit->functions->len; i++) {
     const Function *function = &g_array_index(unit->functions, Function, i);
-    if ((function->kernel || function->device) && !function->body->in_directive)
-      mark_shifts(&shifts, token_inside(function->body), NULL);
+    if (!function->body->in_directive) mark_function(&shifts, function);
   }
   g_clear_pointer(&shifts.tested, g_hash_table_unref);
 }

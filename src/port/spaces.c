@@ -206,6 +206,23 @@ static void port_declaration(Spaces *pass, const Declaration *declaration) {
     insert_specifier(unit, declaration, "WAVEPORT_OWN ");
 }
 
+void spaces_expand(PortUnit *unit, GArray *functions) {
+  Spaces pass = {unit, NULL};
+  for (unsigned i = 0; i < functions->len; i++) {
+    Function *function = &g_array_index(functions, Function, i);
+    if (function->kernel || function->device) continue;
+    const Token *first = function->first;
+    if (token_is(first, "template") && token_match_angle(first + 1))
+      first = token_match_angle(first + 1) + 1;
+    Specifiers specifiers = specifiers_in(unit->state->file, (Span){first, function->name});
+    unsigned spaces = expanded_spaces(&pass, &specifiers, 0);
+    function->kernel = spaces & SPACE_KERNEL;
+    function->device = spaces & SPACE_DEVICE;
+    function->host = spaces & SPACE_HOST;
+  }
+  g_clear_pointer(&pass.related, g_hash_table_unref);
+}
+
 void pass_spaces(PortUnit *unit) {
   if (source_kind(unit->source->path) == SOURCE_HOST && !strstr(unit->source->text, "__device__"))
     return;

@@ -56,12 +56,19 @@ static bool maps_to_hip(const Token *name, const NameRow *row) {
          token_directive_span(token_directive(name)).end == name + 2;
 }
 
+bool declaration_stands_in(const Source *source, const Token *name, const NameRow *row) {
+  return row->kind == NAME_API && name->branch > guard_branch(source) && !token_parent(name) &&
+         (token_is(name - 1, "using") ||
+          (token_is(name + 1, ";") && token_is(token_statement_begin(name), "typedef")));
+}
+
 static void note_declaration(TreeFile *file, const Source *source, const Token *name,
                              const NameRow *row) {
   Declares what = declaration_at(name);
   // A macro under `#ifndef ITSELF` only fills in for a toolkit that lacks it.
   bool fallback = token_is(name - 4, "ifndef") && token_equal(name - 3, name);
   if (what == DECLARES_MACRO && maps_to_hip(name, row)) return;
+  if (what == DECLARES_OBJECT && declaration_stands_in(source, name, row)) return;
   if (what == DECLARES_MACRO && name->branch <= guard_branch(source))
     g_ptr_array_add(file->certain, (void *)row);
   if (what == DECLARES_MACRO && !(fallback && row->kind != NAME_NONE))

@@ -58,8 +58,7 @@ Finding *port_report(PortUnit *unit, const Token *token, Severity severity, cons
   return finding;
 }
 
-// Where a guard for the token can stand: at the start of its line, and inside any macro's body.
-static const Token *guard_position(const PortUnit *unit, const Token *token) {
+const Token *port_guard_position(const PortUnit *unit, const Token *token) {
   const Macro *macro = source_macro_at(unit->source, token);
   if (token->in_directive && (!macro || token < macro->body.begin)) return NULL;
   const Token *floor = macro ? macro->body.begin : unit->source->tokens.begin;
@@ -76,7 +75,7 @@ void port_unsupported(PortUnit *unit, const Token *token, const char *rule, cons
   va_end(arguments);
   port_report(unit, token, SEVERITY_ERROR, rule, "%s", message)->fix = g_strdup(advice);
 
-  const Token *position = guard_position(unit, token);
+  const Token *position = port_guard_position(unit, token);
   unit->state->needs_portable = true;
   if (!position || token_is(position, "WAVEPORT_TODO") ||
       !g_hash_table_add(unit->state->guarded, (void *)position))
@@ -190,6 +189,7 @@ void unit_port(Tree *tree, TreeFile *file) {
                      .first_includes = first_includes,
                      .guarded = guarded};
   PortUnit unit = {source, functions, edits, tightest_target(tree->options), &state};
+  spaces_expand(&unit, functions);
   g_autofree uint8_t *reach = branches_reach(source, file, &unit);
   state.reach = reach;
   for (unsigned i = 0; i < G_N_ELEMENTS(passes); i++) passes[i](&unit);

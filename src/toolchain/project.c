@@ -55,8 +55,11 @@ static GStrv make_environment(const Project *project, const Toolchain *toolchain
     environment_add(environment, "HCC_AMDGPU_TARGET", "%s", project->arch);
     environment_add(environment, "ROCM_PATH", "%s", toolchain->root);
     if (toolchain->runtime) extend_variable(environment, "LIBRARY_PATH", toolchain->runtime, ":");
-    if (project->line_info)
-      extend_variable(environment, "HIPCC_COMPILE_FLAGS_APPEND", "-gline-tables-only", " ");
+    if (project->line_info || project->unoptimised)
+      extend_variable(environment, "HIPCC_COMPILE_FLAGS_APPEND",
+                      project->unoptimised ? "-gline-tables-only -Xarch_device -O0"
+                                           : "-gline-tables-only",
+                      " ");
   } else {
     if (project->line_info) extend_variable(environment, "NVCC_APPEND_FLAGS", "-lineinfo", " ");
     if (project->shared_runtime)

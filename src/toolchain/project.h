@@ -18,6 +18,7 @@ typedef struct {
   const char *build_folder; // For CMake. Make builds where its Makefile says, so give it a copy.
   const char *arch;         // A Makefile for NVIDIA keeps its own choice.
   bool line_info;           // Device code gets line tables.
+  bool unoptimised;         // For AMD: device code is built with -O0.
   bool shared_runtime;      // For NVIDIA: programs link libcudart.so, not the static library.
   const char *const *arguments; // More words for make or for CMake's configure step, or NULL.
   double timeout;               // Seconds for each step. 0 is no limit.

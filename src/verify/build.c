@@ -67,6 +67,7 @@ static bool build_file(Job *job, const char *tree, const char *arch, Build *buil
   g_strv_builder_add_many(words, "-O3", "-lineinfo", "--extended-lambda",
                           "--expt-relaxed-constexpr", NULL);
   if (build->toolchain->vendor == VENDOR_NVIDIA) g_strv_builder_add(words, "--cudart=shared");
+  if (job->options->skip_optimiser) g_strv_builder_add_many(words, "-Xarch_device", "-O0", NULL);
   if (language_of_file(source) != LANGUAGE_GPU) g_strv_builder_add_many(words, "-x", "cu", NULL);
   g_strv_builder_add_many(words, source, "-o", program, NULL);
   add_flags(words, job, tree);
@@ -98,6 +99,7 @@ static bool build_project(Job *job, const char *tree, const char *arch, Build *b
                      .build_folder = build_folder,
                      .arch = arch,
                      .line_info = true,
+                     .unoptimised = job->options->skip_optimiser,
                      .shared_runtime = true,
                      .arguments = job->options->flags,
                      .timeout = job_time_left(job)};

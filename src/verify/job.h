@@ -54,6 +54,16 @@ bool job_build(Job *job, Vendor vendor, const char *arch, Build *build, GError *
 Trial *job_run(Job *job, const Build *build, const char *program, const char *const *arguments,
                const char *const *environment, bool log_transfers, GError **error);
 
+// verify.c
+
+// Runs the port on the virtual GPU, as the reference was run. That may be NULL.
+Trial *job_run_port(Job *job, const Build *build, const Reference *reference, GError **error);
+
+// causes.c
+
+// If the job has failed, adds findings that say why.
+void causes_find(Job *job, const Build *build, const Reference *reference);
+
 // nvidia.c
 
 // Builds the original and runs it twice. *recording stays NULL if the job got a verdict instead.

@@ -114,7 +114,7 @@ static Trial *run_likeliest(Job *job, const Build *build, const Reference *refer
   return g_steal_pointer(&best);
 }
 
-static Trial *run_port(Job *job, const Build *build, const Reference *reference, GError **error) {
+Trial *job_run_port(Job *job, const Build *build, const Reference *reference, GError **error) {
   g_auto(GStrv) entries = port_environment(build, reference, job->options, error);
   if (!entries) return NULL;
   const char *const *environment = (const char *const *)entries;
@@ -123,54 +123,6 @@ static Trial *run_port(Job *job, const Build *build, const Reference *reference,
   if (!reference->transfers) return run_likeliest(job, build, reference, environment, error);
   return job_run(job, build, NULL, (const char *const *)reference->arguments, environment, true,
                  error);
-}
-
-// Runs and judges the port once more with other options, into `report`.
-static VerdictKind judge_again(const Job *job, const VerifyOptions *options, const Build *build,
-                               const Reference *reference, Report *report) {
-  Verdict verdict = {.kind = job->verdict->kind};
-  Job again = {options, job->stage, report, &verdict, job->deadline};
-  g_autoptr(Trial) trial = run_port(&again, build, reference, NULL);
-  if (trial) judge_trial(&again, trial, reference);
-  g_free(verdict.evidence);
-  return verdict.kind;
-}
-
-// A wrong result is often no fault of the port, but of a program that counts on fresh memory being
-// zero, as it usually is on a GPU. A second run without the poison tells.
-static bool look_for_reliance_on_zeros(Job *job, const Build *build, const Reference *reference) {
-  VerdictKind kind = job->verdict->kind;
-  if (job->options->skip_poison || kind < VERDICT_MISMATCH || kind > VERDICT_FAULT) return false;
-  VerifyOptions options = *job->options;
-  options.skip_poison = true;
-  g_autoptr(Report) unshown = report_new("verify");
-  if (judge_again(job, &options, build, reference, unshown) >= VERDICT_MISMATCH) return false;
-  job_fail(job, kind, "unwritten-memory", job_place(job),
-           "the program reads memory that it never wrote: the failure goes away when fresh device, "
-           "shared and local memory are zero, which neither CUDA nor HIP promises. Set it, or give "
-           "--no-poison");
-  job_add_evidence(job, " It does not fail when fresh memory is zero.");
-  return true;
-}
-
-// Races that one GPU forgives are the other usual cause. The checkers get a run to find the line of
-// either, and their errors join the report.
-static void ask_checkers(Job *job, const Build *build, const Reference *reference,
-                         unsigned checks) {
-  VerdictKind kind = job->verdict->kind;
-  bool were_asked = (job->options->checks & checks) == checks;
-  if (were_asked || (kind != VERDICT_MISMATCH && kind != VERDICT_FAILED)) return;
-  VerifyOptions options = *job->options;
-  options.checks = checks;
-  g_autoptr(Report) checked = report_new("verify");
-  if (judge_again(job, &options, build, reference, checked) != VERDICT_FAULT) return;
-  for (unsigned i = 0; i < checked->findings->len; i++) {
-    const Finding *finding = checked->findings->pdata[i];
-    if (finding->severity == SEVERITY_ERROR)
-      report_add(job->report, SEVERITY_ERROR, finding->rule, finding->place, "%s", finding->message)
-          ->fix = g_strdup(finding->fix);
-  }
-  job_add_evidence(job, " A run with the checkers found errors that may be the cause.");
 }
 
 // A name or PTX instruction with no equivalent stops the compiler wherever it is used. So if the
@@ -198,11 +150,10 @@ bool verify_path(const char *path, const VerifyOptions *options, Report *report,
   g_auto(Build) build = {0};
   if (!job_build(&job, VENDOR_AMD, "gfx942", &build, error)) return false;
   if (!build.programs) return true;
-  g_autoptr(Trial) trial = run_port(&job, &build, reference, error);
+  g_autoptr(Trial) trial = job_run_port(&job, &build, reference, error);
   if (!trial) return false;
   judge_trial(&job, trial, reference);
-  bool relies_on_zeros = look_for_reliance_on_zeros(&job, &build, reference);
-  ask_checkers(&job, &build, reference, relies_on_zeros ? VGPU_CHECK_INIT : VGPU_CHECK_ALL);
+  causes_find(&job, &build, reference);
   excuse_unused_names(&job);
   return true;
 }

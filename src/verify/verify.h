@@ -13,13 +13,14 @@ typedef struct {
   const char *const *flags;     // nvcc's for a single file, and make's or CMake's for a project.
   const char *keep;             // A folder to work in and leave behind, or NULL.
   MatchRules rules;
-  bool show_changes; // Add the port's diff to the report.
-  bool skip_port;    // The source is HIP already.
-  bool skip_gpu;     // Do not use an NVIDIA GPU as the reference.
-  bool skip_copies;  // Compare a recording's status and output alone.
-  bool skip_poison;  // Leave fresh memory zeroed.
-  unsigned checks;   // VgpuCheck flags.
-  double timeout;    // Seconds for the whole of one path. 0 is no limit.
+  bool show_changes;   // Add the port's diff to the report.
+  bool skip_port;      // The source is HIP already.
+  bool skip_gpu;       // Do not use an NVIDIA GPU as the reference.
+  bool skip_copies;    // Compare a recording's status and output alone.
+  bool skip_poison;    // Leave fresh memory zeroed.
+  bool skip_optimiser; // Build device code with -O0.
+  unsigned checks;     // VgpuCheck flags.
+  double timeout;      // Seconds for the whole of one path. 0 is no limit.
 } VerifyOptions;
 
 typedef enum {

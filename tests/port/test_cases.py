@@ -22,8 +22,8 @@ EVERYTHING = bool(os.environ.get("WAVEPORT_SLOW_TESTS"))
 def ptx(source):
     """Names that nvcc derives from a file's path are made alike."""
     with tempfile.NamedTemporaryFile("r") as output:
-        run("nvcc", "-arch=sm_90", "-std=c++17", "-ptx", source.name, "-o", output.name,
-            cwd=source.parent)  # fmt: skip
+        run("nvcc", "-arch=sm_90", "-std=c++17", "--extended-lambda", "-ptx", source.name,
+            "-o", output.name, cwd=source.parent)  # fmt: skip
         return re.sub(r"_INTERNAL_\w+|_GLOBAL__N__\w+", "INTERNAL", output.read())
 
 

@@ -292,3 +292,71 @@ int main() {
         self.port({"a.cu": "__global__ void nothing() {}\n"})
         asked = self.compile("nvcc", ".c", "-Xcompiler", "-dumpfullversion -dumpversion")
         self.assertEqual(asked.stdout, run("c++", "-dumpfullversion").stdout)
+
+    def test_a_projects_own_hip_gives_way_if_it_pastes_names(self):
+        text = """#ifdef __HIPCC__
+#define GPU(call) hip##call
+#else
+#define GPU(call) cuda##call
+#endif
+__global__ void set(int *p) { *p = 4; }
+int main() {
+  int *host, *device;
+  GPU(MallocHost(&host, 4));
+  GPU(HostGetDevicePointer(&device, host, 0));
+  set<<<1, 1>>>(device);
+  GPU(DeviceSynchronize());
+  printf("%d", *host);
+}
+"""
+        self.assertEqual(self.port({"a.cu": "#include <cstdio>\n" + text}), [])
+        self.assertEqual(self.output("a.cu"), "4")
+
+    def test_a_module_that_is_cut_short_as_text_is_told_so(self):
+        main = """#include <cuda.h>
+#include <fstream>
+#include <sstream>
+int main() {
+  std::stringstream file;
+  file << std::ifstream("k.ptx").rdbuf();
+  std::string text = file.str().c_str();
+  text.resize(4096, 0);
+  CUmodule module;
+  return cuModuleLoadData(&module, text.c_str()) == CUDA_SUCCESS;
+}
+"""
+        self.port({"main.cu": main, "k.cu": "__global__ void nothing() {}\n"})
+        self.compile("nvcc", "-ptx", "k.cu")
+        self.compile("nvcc", "main.cu", "-o", "program")
+        self.assertIn("as a C string", run_on_vgpu(self.out / "program", cwd=self.out).stderr)
+
+    def test_types_that_only_other_builds_declare_are_ported(self):
+        text = """#include <cstdio>
+#if defined(MY_ROCM)
+typedef hipStream_t cudaStream_t;
+#elif defined(NO_GPU)
+using cudaStream_t = int;
+#endif
+int main() {
+  cudaStream_t stream;
+#ifdef __HIPCC__
+  cudaEvent_t unused;
+#endif
+  printf("%d", cudaStreamCreate(&stream));
+}
+"""
+        self.assertEqual(self.port({"a.cu": text}), [])
+        self.assertEqual(self.output("a.cu"), "0")
+        self.assertEqual(self.output("a.cu", "-DMY_ROCM"), "0")
+
+    def test_a_pasted_name_with_no_equivalent_stops_only_its_own_file(self):
+        start = '#include "call.h"\nint main() {\n'
+        files = {
+            "call.h": "#include <cuda_runtime.h>\n#define CALL(name) cuda##name\n",
+            "good.cu": start + "  return CALL(DeviceSynchronize());\n}\n",
+            "bad.cu": start + "  return CALL(FuncGetName(0, 0));\n}\n",
+        }
+        self.assertEqual(self.port(files, status=1), [("no-equivalent", 3)])
+        self.assertEqual(self.output("good.cu"), "")
+        failure = run("bash", LAUNCHER, "nvcc", "-c", "bad.cu", cwd=self.out, status=1)
+        self.assertIn("cudaFuncGetName", failure.stderr)

@@ -70,9 +70,20 @@ class Rewrite(FolderTest):
     def test_a_qualified_mask_shifts_out(self):
         ported = self.port(
             "struct Warp { static constexpr unsigned All = 0xffffffffu, One = 1; };\n"
-            "__device__ unsigned f(int n) { return (Warp::All << n) ^ (Warp::One << n); }\n"
+            "__device__ unsigned f(int N) { return (Warp::All << N) ^ (Warp::One << N); }\n"
         )
-        self.assertIn("(Warp::All << WAVEPORT_SHIFTS_OUT(n)) ^ (Warp::One << n)", ported)
+        self.assertIn("(Warp::All << WAVEPORT_SHIFTS_OUT(N)) ^ (Warp::One << N)", ported)
+
+    def test_counts_that_stay_small_are_left_alone(self):
+        body = """{
+  const int bits = 4, lane = threadIdx.x & 31;
+  for (int i = 0; i < 4; i++) x ^= x >> (8 * i);
+  return x << bits ^ x << lane ^ x >> (n % 32) ^ x << WIDTH ^ x << sizeof(x);
+}
+"""
+        stream = "__host__ __device__ void show(std::ostream &out, int n) { out << n; }\n"
+        ported = self.port(f"__device__ int f(int x, int n) {body}{stream}")
+        self.assertNotIn("SHIFTS_OUT", ported)
 
     def test_pasted_names_are_followed_into_other_files(self):
         self.write("in/rt.h", "#define RT(call) cuda##call\n")

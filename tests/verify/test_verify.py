@@ -158,6 +158,22 @@ class Files(VerifyTest):
         self.assertEqual((cause["file"], cause["line"]), ("race.cu", 4))
         self.assertIn(" race.cu:4,", cause["message"])
 
+    def test_a_failure_that_needs_the_optimiser_is_told_so(self):
+        text = """__global__ void wraps(int *p) { *p = *p + 1 < *p; }
+int main() {
+  int *p;
+  cudaMallocManaged(&p, 4);
+  *p = 2147483647;
+  wraps<<<1, 1>>>(p);
+  cudaDeviceSynchronize();
+  return *p != WANTED;
+}
+"""
+        for wanted, blamed in (("1", True), ("2", False)):
+            self.write("wraps.cu", text.replace("WANTED", wanted))
+            rules = [f["rule"] for f in self.verify("wraps.cu", status=1)["findings"]]
+            self.assertEqual("optimiser" in rules, blamed)
+
     def test_port_by_hipify_is_caught(self):
         case = CASES / "report_activemask_count.cu"
         ported = run("perl", rocm_path() / "bin" / "hipify-perl", "-quiet-warnings", case).stdout

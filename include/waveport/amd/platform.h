@@ -54,6 +54,7 @@ using ::printf; // NOLINT(bugprone-std-namespace-modification)
 #define __CUDA_RUNTIME_H__
 #define __CUDA_RUNTIME_API_H__
 #define __DRIVER_TYPES_H__
+#define __VECTOR_TYPES_H__
 #ifdef __HIP_DEVICE_COMPILE__
 #define WAVEPORT_CUDA_ARCH (WAVEPORT_COMPUTE_CAPABILITY * 10)
 #endif

@@ -116,7 +116,8 @@ static HipError open_for_gfx942(Module *module, const CodeobjImages *images) {
 
 static HipError read_bundle(Module *module, const void *bundle) {
   CodeobjImages images = {0};
-  CodeobjError error = {"not an offload bundle or a code object"};
+  CodeobjError error = {"this is no whole AMD code object. PTX does not load, and what a port "
+                        "builds in its place is binary, so a copy as a C string cuts it short"};
   size_t size = codeobj_stated_size(bundle);
   HipError result = size && codeobj_find(bundle, size, &images, &error)
                         ? open_for_gfx942(module, &images)
