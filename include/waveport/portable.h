@@ -18,6 +18,7 @@
 #define WAVEPORT_LAUNCH_BOUNDS __launch_bounds__
 #define WAVEPORT_SHIFTS_OUT(...) __VA_ARGS__
 #define WAVEPORT_TO_UNSIGNED(...) __VA_ARGS__
+#define WAVEPORT_BYTES(...) __VA_ARGS__
 #define WAVEPORT_DRIVER_RESULT CUresult
 #ifdef __CUDACC__
 #define WAVEPORT_CUDACC 1
@@ -57,6 +58,23 @@
   if (__is_trivially_constructible(decltype(name))) __builtin_memset((void *)&name, 0, sizeof name);
 #else
 #define WAVEPORT_ZERO(name)
+#endif
+
+// Makes a __host__ __device__ function inline for the device, where clang then checks its calls
+// only if a kernel uses it. Under separable compilation another file's kernel may.
+#if defined(__HIP_DEVICE_COMPILE__) && !defined(__CLANG_RDC__)
+#define WAVEPORT_IF_USED inline
+#else
+#define WAVEPORT_IF_USED
+#endif
+
+// Around the `= {0}` of an array whose size is not constant.
+#ifdef __HIP__
+#define WAVEPORT_ALL_ZERO(name, ...)                                                               \
+  ;                                                                                                \
+  __builtin_memset(name, 0, sizeof name)
+#else
+#define WAVEPORT_ALL_ZERO(name, ...) __VA_ARGS__
 #endif
 
 // Around what a __shared__ declaration declares, when its type has a constructor. nvcc leaves that

@@ -187,7 +187,7 @@ static bool is_own_name(Names *names, const Token *name, const NameRow *row, Usa
   Declares declares = declaration_at(name);
   if (declares == DECLARES_MACRO || token_is(name - 1, "undef")) return true;
   if (declares == DECLARES_OBJECT && declaration_stands_in(names->unit->source, name, row))
-    return false;
+    return true;
   // A method or a namespace's function of that name is reached through a qualifier too.
   if (declares == DECLARES_OBJECT ||
       (declares == DECLARES_FUNCTION && token_parent(name) && row->kind != NAME_API &&

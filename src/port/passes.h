@@ -48,7 +48,8 @@ unsigned guard_branch(const Source *source);
 typedef enum { DECLARES_NOTHING, DECLARES_MACRO, DECLARES_FUNCTION, DECLARES_OBJECT } Declares;
 Declares declaration_at(const Token *name);
 
-// Whether it declares one of the API's types for some builds only, which then have no CUDA.
+// Whether it declares one of the API's types or constants for builds that have no CUDA: it is under
+// an #if, or names HIP's.
 bool declaration_stands_in(const Source *source, const Token *name, const NameRow *row);
 
 // Ports one use of a name that the compiler will form by pasting, at the token that causes it. One
@@ -80,6 +81,7 @@ void pass_shared_objects(PortUnit *unit);
 void pass_initialisers(PortUnit *unit);
 void pass_float_casts(PortUnit *unit);
 void pass_unset_locals(PortUnit *unit);
+void pass_gnu_extensions(PortUnit *unit);
 void pass_own_hip(PortUnit *unit);
 void pass_names(PortUnit *unit);
 void pass_pasting(PortUnit *unit);

@@ -125,8 +125,11 @@ void pass_pasting(PortUnit *unit) {
   g_autoptr(GHashTable) done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   follow_calls(unit, unit->source, chains, done);
   if (!literal_api) return;
-  const GPtrArray *users = port_includers(unit);
-  for (unsigned i = 0; i < users->len; i++) follow_calls(unit, users->pdata[i], chains, done);
+  g_autoptr(GPtrArray) users = tree_companions(unit->state->file);
+  for (unsigned i = 0; i < users->len; i++) {
+    g_autoptr(Source) user = tree_read(users->pdata[i], NULL);
+    if (user) follow_calls(unit, user, chains, done);
+  }
 
   // A macro that nothing in the tree calls could form any name that fits.
   for (unsigned i = 0; i < macros->len; i++) {

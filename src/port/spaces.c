@@ -186,6 +186,35 @@ static bool clashes_with_hip(const Declaration *declaration) {
          !span_find(declaration->specifiers, "WAVEPORT_OWN");
 }
 
+// A call that is to none of the common mathematical functions may be to the host's.
+static bool may_call_host(const Function *function) {
+  if (token_is(function->name - 1, "~") || token_equal(function->name - 2, function->name))
+    return true; // Its members' constructors or destructors run.
+  for (const Token *token = function->body; token < token_match(function->body); token++)
+    if (token->kind == TOKEN_NAME && token_is(token + 1, "(") &&
+        !token_starts_with(token, "make_") &&
+        !token_in(token,
+                  "if for while switch return sizeof int float double min max abs fabs fabsf "
+                  "sqrt sqrtf exp expf log logf pow powf sin sinf cos cosf fmin fminf fmax "
+                  "fmaxf floor floorf printf"))
+      return true;
+  return false;
+}
+
+// nvcc only warns of a host call in a __host__ __device__ function, and so does clang in an inline
+// one that no kernel uses.
+static void defer_host_calls(PortUnit *unit, const Declaration *declaration) {
+  const Function *function = function_at(unit->functions, declaration->name.begin);
+  if (!function || declaration_is_member(declaration) ||
+      source_kind(unit->source->path) != SOURCE_CUDA || !may_call_host(function))
+    return;
+  for (const Token *word = function->first; word < function->name; word++)
+    if (token_in(word, "static extern constexpr template WAVEPORT_IF_USED") ||
+        (may_be_macro(word) && !space_named(word)) || memmem(word->text, word->length, "inline", 6))
+      return;
+  insert_specifier(unit, declaration, "WAVEPORT_IF_USED ");
+}
+
 static void port_declaration(Spaces *pass, const Declaration *declaration) {
   PortUnit *unit = pass->unit;
   Specifiers specifiers = specifiers_in(unit->state->file, declaration->specifiers);
@@ -202,6 +231,8 @@ static void port_declaration(Spaces *pass, const Declaration *declaration) {
   }
   unsigned all = own | (own & SPACE_KERNEL ? 0 : declared_spaces(pass, declaration));
   add_missing(pass, declaration, own, all);
+  if (all == (SPACE_DEVICE | SPACE_HOST) && declaration->is_definition)
+    defer_host_calls(unit, declaration);
   if (all & SPACE_DEVICE && clashes_with_hip(declaration))
     insert_specifier(unit, declaration, "WAVEPORT_OWN ");
 }

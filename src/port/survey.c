@@ -57,9 +57,10 @@ static bool maps_to_hip(const Token *name, const NameRow *row) {
 }
 
 bool declaration_stands_in(const Source *source, const Token *name, const NameRow *row) {
-  return row->kind == NAME_API && name->branch > guard_branch(source) && !token_parent(name) &&
-         (token_is(name - 1, "using") ||
-          (token_is(name + 1, ";") && token_is(token_statement_begin(name), "typedef")));
+  return (row->kind == NAME_API || row->kind == NAME_WRAP) && token_starts_with(name, "cu") &&
+         !token_parent(name) &&
+         (name->branch > guard_branch(source) || token_starts_with(name - 1, "hip") ||
+          token_starts_with(name + 2, "hip"));
 }
 
 static void note_declaration(TreeFile *file, const Source *source, const Token *name,

@@ -186,6 +186,19 @@ GPtrArray *tree_closure(const TreeFile *file, bool upwards) {
   return found;
 }
 
+GPtrArray *tree_companions(const TreeFile *file) {
+  GPtrArray *found = tree_closure(file, true);
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  g_hash_table_add(seen, (void *)file);
+  for (unsigned i = 0; i < found->len; i++) g_hash_table_add(seen, found->pdata[i]);
+  for (unsigned done = 0; done < found->len; done++) {
+    const GPtrArray *next = ((const TreeFile *)found->pdata[done])->included;
+    for (unsigned i = 0; i < next->len; i++)
+      if (g_hash_table_add(seen, next->pdata[i])) g_ptr_array_add(found, next->pdata[i]);
+  }
+  return found;
+}
+
 char *tree_support_path(const TreeFile *file) {
   GString *path = g_string_new(NULL);
   for (const char *c = file->entry->path; (c = strchr(c, '/')); c++) g_string_append(path, "../");

@@ -96,6 +96,9 @@ TreeFile *tree_resolve(const Tree *tree, const TreeFile *from, const Token *head
 // Every other file that `file` includes, or with `upwards`, that includes it. The caller unrefs it.
 GPtrArray *tree_closure(const TreeFile *file, bool upwards);
 
+// The files that include this one, and all others that those include.
+GPtrArray *tree_companions(const TreeFile *file);
+
 // The path from a file's folder to the support folder. The caller frees it.
 char *tree_support_path(const TreeFile *file);
 

@@ -353,10 +353,42 @@ int main() {
         start = '#include "call.h"\nint main() {\n'
         files = {
             "call.h": "#include <cuda_runtime.h>\n#define CALL(name) cuda##name\n",
-            "good.cu": start + "  return CALL(DeviceSynchronize());\n}\n",
+            "good.cu": start + '#include "body.h"\n}\n',
+            "body.h": "return CALL(DeviceSynchronize());\n",
             "bad.cu": start + "  return CALL(FuncGetName(0, 0));\n}\n",
         }
         self.assertEqual(self.port(files, status=1), [("no-equivalent", 3)])
         self.assertEqual(self.output("good.cu"), "")
         failure = run("bash", LAUNCHER, "nvcc", "-c", "bad.cu", cwd=self.out, status=1)
         self.assertIn("cudaFuncGetName", failure.stderr)
+
+    def test_what_gcc_and_nvcc_let_pass(self):
+        text = """#include <cstdio>
+#include <vector>
+struct Pool { void *base; int used; };
+struct List {
+  std::vector<int> items;
+  __host__ __device__ List();
+  __host__ __device__ int count() const;
+};
+__host__ __device__ List::List() : items(3) {}
+__host__ __device__ int List::count() const { return items.size(); }
+struct Scale { static const float half = 0.5f; };
+__device__ float first(const float2 *pair) { return pair->x; }
+__global__ void put(void *bytes, unsigned step) {
+  *static_cast<int *>(bytes + 2 * step - step) = first(&make_float2(14, 0)) * Scale::half;
+}
+int main(int count, char **) {
+  Pool pool{nullptr, 4};
+  cudaMallocManaged(&pool.base, 16);
+  put<<<1, 1>>>(pool.base + pool.used, 4);
+  cudaDeviceSynchronize();
+  const void *end = pool.base;
+  end += pool.used + 4;
+  int zeros[count + 1] = {0};
+  printf("%d %d %d ", *(const int *)end, int(end - pool.base), ((int *)pool.base + 2)[0]);
+  printf("%d %d %d", zeros[1], List().count(), 0 < count <= 0);
+}
+"""
+        self.assertEqual(self.port({"a.cu": text}), [])
+        self.assertEqual(self.output("a.cu"), "7 8 7 0 3 0")

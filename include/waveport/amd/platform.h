@@ -26,6 +26,16 @@
 #pragma clang diagnostic ignored "-Wunused-result"
 #pragma clang diagnostic ignored "-Wunused-value"
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
+// These are errors for clang, and at most warnings for nvcc.
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Waddress-of-temporary"
+#pragma clang diagnostic ignored "-Welaborated-enum-class"
+#pragma clang diagnostic ignored "-Wgnu-array-member-paren-init"
+#pragma clang diagnostic ignored "-Winit-priority-reserved"
+#pragma clang diagnostic ignored "-Wparentheses"
+#pragma clang diagnostic ignored "-Wreturn-mismatch"
+#pragma clang diagnostic ignored "-Wstatic-float-init"
+#pragma clang diagnostic ignored "-Wunusable-partial-specialization"
 #else
 #pragma GCC diagnostic ignored "-Wunused-result"
 #endif
