@@ -5,6 +5,7 @@
 #include "base/vgpu_environment.h"
 #include "base/vgpu_settings.h"
 #include "cli/cli.h"
+#include "toolchain/toolchain.h"
 #include "verify/journal.h"
 
 #include <errno.h>
@@ -123,6 +124,21 @@ static int observe(char **program, GStrvBuilder *builder, Format format) {
   return checks && found ? EXIT_FINDINGS : status;
 }
 
+// The stand-in for hipRTC needs the compiler. Finding it takes time, which other programs are
+// spared.
+static void offer_rocm(GStrvBuilder *environment, const char *program) {
+  g_autoptr(GMappedFile) file =
+      g_getenv("ROCM_PATH") ? NULL : g_mapped_file_new(program, false, NULL);
+  enum { SYMBOLS = 1 << 20 }; // A program's dynamic symbols come first.
+  static const char call[] = "hiprtcCompileProgram";
+  const char *bytes = file ? g_mapped_file_get_contents(file) : NULL;
+  if (!bytes ||
+      !memmem(bytes, MIN(g_mapped_file_get_length(file), (gsize)SYMBOLS), call, strlen(call)))
+    return;
+  g_autoptr(Toolchain) rocm = toolchain_find(VENDOR_AMD, NULL);
+  if (rocm) environment_add(environment, "ROCM_PATH", "%s", rocm->root);
+}
+
 static int run(const Invocation *invocation) {
   char **program = invocation->operand_count ? invocation->operands : invocation->rest;
   if (!program[0] || (invocation->operand_count && invocation->rest[0]))
@@ -130,6 +146,7 @@ static int run(const Invocation *invocation) {
   g_autoptr(GError) error = NULL;
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   if (!vgpu_environment(builder, &error) || !add_options(builder, &error)) return cli_fail(error);
+  offer_rocm(builder, program[0]);
   if (check_list || profile || output) return observe(program, builder, invocation->format);
   g_auto(GStrv) environment = g_strv_builder_end(builder);
   return become(program, environment);

@@ -64,33 +64,6 @@ static void port_pragma_macros(PortUnit *unit) {
   }
 }
 
-static bool draws_number(Span argument) {
-  for (const Token *token = argument.begin; token < argument.end; token++)
-    if (token_is(token + 1, "(") && token_in(token, "rand random drand48 lrand48")) return true;
-  return false;
-}
-
-// gcc works out a call's arguments from the last to the first, and clang from the first. Only a
-// .cu file changes compiler.
-static const Token *check_argument_order(PortUnit *unit, const Token *draw) {
-  const Token *open = token_parent(draw);
-  for (; open && token_is(open, "(") && token_match(open); open = token_parent(open)) {
-    Span arguments[8];
-    unsigned count = MIN(token_arguments(open, arguments, 8), 8u), draws = 0;
-    for (unsigned i = 0; i < count; i++) draws += draws_number(arguments[i]);
-    if (draws < 2 || token_in(open - 1, "for if while") ||
-        (open[-1].kind != TOKEN_NAME && !token_is(open - 1, ">")))
-      continue;
-    if (port_is_live(unit, draw) && !port_is_amd_only(unit, draw))
-      port_report(unit, draw, SEVERITY_WARNING, "argument-order",
-                  "the arguments of this call draw random numbers in the other order on AMD, where "
-                  "clang compiles the host code, so the program's data will differ")
-          ->fix = g_strdup("Draw the numbers into variables first.");
-    return token_match(open);
-  }
-  return draw;
-}
-
 // The function that has a parameter of this type, if the token is the type of one.
 static const Token *function_taking(const Token *type) {
   const Token *open = token_parent(type);
@@ -149,22 +122,6 @@ static void expose_symbols(PortUnit *unit) {
       if (!token_is(last + 1, "WAVEPORT_SYMBOL")) edits_insert_after(unit->edits, last, mark);
     }
     word = last;
-  }
-}
-
-// A program that opens CUDA's libraries by name compiles, and then finds no GPU.
-static void check_library_names(PortUnit *unit) {
-  for (const Token *name = unit->source->tokens.begin; name < unit->source->tokens.end; name++) {
-    if (name->kind != TOKEN_STRING || !token_starts_with(name, "\"lib")) continue;
-    Token library = {.text = name->text + strlen("\"lib"),
-                     .length = strcspn(name->text + strlen("\"lib"), ".\"\n")};
-    if (token_in(&library,
-                 "cuda cudart nvrtc cublas cublasLt cufft curand cusparse cusolver nccl") &&
-        g_str_has_prefix(library.text + library.length, ".so") && port_is_live(unit, name))
-      port_report(unit, name, SEVERITY_ERROR, "loads-cuda",
-                  "the program names NVIDIA's lib%.*s.so, to load it as it runs",
-                  (int)library.length, library.text)
-          ->fix = g_strdup("Under #if WAVEPORT_HIP, link ROCm's library and call it directly.");
   }
 }
 
@@ -234,20 +191,17 @@ void pass_dialect(PortUnit *unit) {
   if (source_kind(unit->source->path) != SOURCE_HOST && strstr(unit->source->text, "this->"))
     port_this_constants(unit);
   if (sees_all_of_cub(unit->state->file)) qualify_cub_names(unit);
-  if (strstr(unit->source->text, ".so")) check_library_names(unit);
   const Source *source = unit->source;
   if (strstr(source->text, DRIVER_RESULT)) port_need_header(unit, "amd/driver.h");
   if (strstr(source->text, "CUresult")) keep_overloads_apart(unit);
   if (strstr(source->text, "Symbol")) expose_symbols(unit);
   bool has_pairs = strstr(source->text, "half2") || strstr(source->text, "bfloat162");
   bool unrolls = strstr(source->text, "unroll");
-  bool draws = source_kind(source->path) == SOURCE_CUDA && strstr(source->text, "rand");
-  if (!has_pairs && !draws && !unrolls) return;
+  if (!has_pairs && !unrolls) return;
   for (const Token *token = source->tokens.begin; token < source->tokens.end; token++) {
     if (token_directive(token) == token - 1 && token_is(token, "pragma") &&
         token_is(token + 1, "unroll"))
       port_unroll(unit, token - 1);
     if (has_pairs && token_is(token, "{")) port_braced_pair(unit, token);
-    if (draws && draws_number((Span){token, token + 1})) token = check_argument_order(unit, token);
   }
 }

@@ -82,6 +82,7 @@ void pass_initialisers(PortUnit *unit);
 void pass_float_casts(PortUnit *unit);
 void pass_unset_locals(PortUnit *unit);
 void pass_gnu_extensions(PortUnit *unit);
+void pass_host_checks(PortUnit *unit);
 void pass_own_hip(PortUnit *unit);
 void pass_names(PortUnit *unit);
 void pass_pasting(PortUnit *unit);

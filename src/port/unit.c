@@ -4,10 +4,10 @@
 #include "port/progress/progress.h"
 
 static void (*const passes[])(PortUnit *unit) = {
-    pass_names,    pass_pasting,        pass_launches,     pass_guards,         pass_dialect,
-    pass_spaces,   pass_shared_objects, pass_initialisers, pass_lockstep,       pass_shifts,
-    pass_own_hip,  pass_float_casts,    pass_unset_locals, pass_gnu_extensions, port_asm,
-    port_progress, pass_includes,       verdicts_collect,
+    pass_names,   pass_pasting,        pass_launches,     pass_guards,         pass_dialect,
+    pass_spaces,  pass_shared_objects, pass_initialisers, pass_lockstep,       pass_shifts,
+    pass_own_hip, pass_float_casts,    pass_unset_locals, pass_gnu_extensions, pass_host_checks,
+    port_asm,     port_progress,       pass_includes,     verdicts_collect,
 };
 
 static bool is_inside_call(const Token *token, const char *macro) {

@@ -392,3 +392,17 @@ int main(int count, char **) {
 """
         self.assertEqual(self.port({"a.cu": text}), [])
         self.assertEqual(self.output("a.cu"), "7 8 7 0 3 0")
+
+    def test_a_guess_at_cubs_storage_gets_a_warning(self):
+        text = """#include <cub/cub.cuh>
+void guessed(void *storage, int *data) {
+  size_t size = 256;
+  cub::DeviceScan::ExclusiveSum(storage, size, data, data, 9);
+}
+void asked(void *storage, int *data) {
+  size_t size = 1;
+  cub::DeviceScan::ExclusiveSum(nullptr, size, data, data, 9);
+  cub::DeviceScan::ExclusiveSum(storage, size, data, data, 9);
+}
+"""
+        self.assertEqual(self.port({"a.cu": text}), [("differs", 4)])

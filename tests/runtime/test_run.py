@@ -124,7 +124,7 @@ class Command(FolderTest):
         flags = ["-D__HIP_PLATFORM_AMD__", f"-isystem{rocm_path() / 'include'}", f"-L{LIBRARIES}"]
         libraries = ["-lhipblas", "-lhiprand", "-lrccl", "-lhiprtc", "-lamdhip64", "-lm"]
         run("cc", *flags, PROGRAMS / "stand_ins.c", "-o", program, *libraries)
-        result = waveport("run", "--", program, env={"ROCM_PATH": str(rocm_path())})
+        result = waveport("run", "--", program)
         self.assertEqual(result.stderr.count("[stand-in]"), 4)
         errors = waveport("run", "--", program, "host-pointer", status=1).stderr
         self.assertRegex(errors, "hipblasSscal writes 4 bytes.*not device memory")
