@@ -54,7 +54,7 @@ static bool holds_guess(const Function *function, const Token *call, const Token
     if (token_in(token - 1, "( , &") && token_in(token + 1, ", )")) return false;
     is_set |= token_is(token - 1, "size_t") && token_is(token + 1, "=") &&
               !token_is(token + 2, "0") &&
-              (token[2].kind == TOKEN_NUMBER || !token_is(token + 3, ";"));
+              (token[2].kind == TOKEN_NUMBER || token_in(token + 3, "* + <<"));
   }
   return is_set;
 }
