@@ -117,12 +117,13 @@ static char *forward(const char *name) {
 }
 
 // One file may reach two copies of a header for AMD: in two ported libraries, or precompiled and in
-// its port. Only an include guard knows them for the same.
+// its port. Only an include guard knows them for the same. Like CUDA's own headers, they are no
+// concern of the project's warning flags.
 static char *static_header(const char *name, const char *text) {
   GString *guarded = g_string_new(text);
   g_autofree char *guard = g_strcanon(g_ascii_strup(name, -1), G_CSET_A_2_Z G_CSET_DIGITS, '_');
-  g_autofree char *opening =
-      g_strdup_printf("\n#ifndef WAVEPORT_%s\n#define WAVEPORT_%s\n", guard, guard);
+  g_autofree char *opening = g_strdup_printf(
+      "\n#ifndef WAVEPORT_%s\n#define WAVEPORT_%s\n#pragma GCC system_header\n", guard, guard);
   if (g_str_has_prefix(name, "amd/") && g_string_replace(guarded, "\n#pragma once\n", opening, 1))
     g_string_append(guarded, "#endif\n");
   return g_string_free(guarded, false);

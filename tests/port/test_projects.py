@@ -406,3 +406,8 @@ void asked(void *storage, int *data) {
 }
 """
         self.assertEqual(self.port({"a.cu": text}), [("differs", 4)])
+
+    def test_a_projects_warning_flags_pass_over_the_support_headers(self):
+        self.port({"a.cpp": "#include <cublas_v2.h>\n#include <cuda.h>\n"})
+        flags = ["-Wall", "-Wextra", "-Wcast-qual", "-Wold-style-cast", "-Wconversion", "-Werror"]
+        self.assertEqual(self.compile("c++", *flags, "-fsyntax-only", "a.cpp").stderr, "")

@@ -4,7 +4,7 @@
 
 #include "base.h"
 
-WAVEPORT_INTRINSIC void __trap() { __builtin_trap(); }
+WAVEPORT_INTRINSIC __attribute__((noreturn)) void __trap() { __builtin_trap(); }
 WAVEPORT_INTRINSIC void __brkpt(int = 0) { __builtin_debugtrap(); }
 
 // CUDA promises only a sleep of at most twice the time, and at most a millisecond.
