@@ -34,7 +34,8 @@ static bool is_irrelevant(const char *word) {
 static bool is_known_setting(const char *word) {
   return has_prefix_in(word, WORDS("-D", "-U", "-O", "-f", "-m", "-g", "-std=", "-pthread",
                                    "--offload-arch=", "--rocm-path=")) &&
-         !has_prefix_in(word, WORDS("-fopenmp", "-fmodule", "-fplugin", "-mllvm"));
+         !has_prefix_in(word, WORDS("-fopenmp", "-fmodule", "-fplugin")) &&
+         !g_str_equal(word, "-mllvm");
 }
 
 static bool read_words(CompileLine *line, char *const *word) {
@@ -46,7 +47,8 @@ static bool read_words(CompileLine *line, char *const *word) {
       is_hip = g_str_equal(*++word, "hip");
     } else if (word[1] && g_strv_contains(WORDS("-o", "-MF", "-MT", "-MQ", "-Xlinker"), *word)) {
       word++;
-    } else if (word[1] && g_strv_contains(WORDS("-I", "-isystem", "-iquote", "-idirafter"), *word)) {
+    } else if (word[1] &&
+               g_strv_contains(WORDS("-I", "-isystem", "-iquote", "-idirafter"), *word)) {
       add_folder(line, *word, word[1]);
       word++;
     } else if (g_str_has_prefix(*word, "-I")) {

@@ -27,6 +27,12 @@ class Precompiled(FolderTest):
     def headers(self):
         return list(self.cache.rglob("*.pch"))
 
+    def test_the_flags_of_a_ported_build_can_be_cached(self):
+        environment = {"XDG_CACHE_HOME": str(self.cache), "ROCM_PATH": str(rocm_path())}
+        for number in (1, 2):
+            waveport("check", self.folder / f"port {number}", "--", "-DLANE=3", env=environment)
+        self.assertEqual(len(self.headers()), 2)
+
     def test_the_cache_changes_no_result(self):
         self.compile(1)
         self.assertEqual(self.headers(), [])
