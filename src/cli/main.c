@@ -68,7 +68,7 @@ int main(int argc, char **argv) {
   // One file's tokens reuse the pages of the last, where glibc would return them and fault anew.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
-  // The builds that we start go through `waveport compile`, unless the user has set this to nothing.
+  // The builds that we start go through `waveport compile`, unless the user has emptied this.
   g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
   if (self) g_setenv("HIP_PRECOMPILER", self, false);
   if (argc < 2) {

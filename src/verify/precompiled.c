@@ -93,8 +93,8 @@ static bool precompile(const CompileLine *line, const Pass *pass, GTree *files,
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
   for (unsigned i = 0; i < line->flags->len; i++) g_strv_builder_add(words, line->flags->pdata[i]);
   // The driver has no way to precompile HIP, so its first step is told to do that instead.
-  g_strv_builder_add_many(words, pass->only, "-w", "-S", "-emit-llvm", "-Xclang", "-emit-pch", "-MD",
-                          "-MF", inputs, "-o", partial, "-x", "hip", header, NULL);
+  g_strv_builder_add_many(words, pass->only, "-w", "-S", "-emit-llvm", "-Xclang", "-emit-pch",
+                          "-MD", "-MF", inputs, "-o", partial, "-x", "hip", header, NULL);
   g_auto(GStrv) argv = g_strv_builder_end(words);
   g_auto(ProcessResult) result = {0};
   return process_run((const char *const *)argv, NULL, &result, NULL) && result.status == 0 &&
