@@ -219,7 +219,7 @@ static bool run_groups(Sampler *sampler, const CodeobjKernel *kernel, const Shap
                               .block = {shape->block[0], shape->block[1], shape->block[2]},
                               .dynamic_lds_bytes = shape->shared_bytes,
                               .stack_bytes = 4096,
-                              .host = {sampler, find_range, NULL},
+                              .host = {.context = sampler, .find_range = find_range},
                               .observer = &observer};
   if (!shape->shared_bytes && shape->block_is_assumed)
     dispatch.dynamic_lds_bytes = MACHINE_LDS_BYTES - MIN(kernel->lds_bytes, MACHINE_LDS_BYTES);
