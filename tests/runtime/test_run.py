@@ -33,7 +33,8 @@ def line_of(marker):
 class Api(unittest.TestCase):
     def test_each_area_passes_its_own_checks(self):
         areas = "memory symbols launches streams pools capture graphs modules devices processes"
-        for area in [*areas.split(), "shared_events", "exported_memory", "scattered_pointers"]:
+        areas += " shared_events exported_memory scattered_pointers neighbours"
+        for area in areas.split():
             with self.subTest(area):
                 self.assertEqual(waveport("run", "--", api(), area, timeout=120).stdout, "")
 

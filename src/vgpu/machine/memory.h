@@ -57,7 +57,10 @@ static inline const MachineRange *memory_range(Core *core, unsigned slot, uint64
   if (address - range->start >= range->end - range->start &&
       !memory_find_range(core, slot, address))
     return NULL;
-  return range->end - address >= bytes ? range : NULL;
+  if (range->end - address >= bytes) return range;
+  // Ranges may overlap, and a later one may hold the whole of it.
+  return memory_find_range(core, slot, address + bytes - 1) && range->start <= address ? range
+                                                                                       : NULL;
 }
 
 // Tell the observer of an instruction's accesses, or of those to LDS at the op's immediate and
