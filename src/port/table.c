@@ -129,14 +129,22 @@ GStrv table_header_replacement(const HeaderRow *row, const char *name) {
   return g_strsplit(text->str, " ", -1);
 }
 
+static unsigned count_includes(const HeaderRow *row) {
+  unsigned count = 0;
+  for (const char *c = row->replacement; (c = strchr(c, '/')); c++) count++;
+  return count;
+}
+
 const char *table_header_bringing(const char *support_header) {
   load();
   Token wanted = token_of(support_header);
-  const HeaderRow *best = NULL; // The one that brings the least besides.
+  // The first of those that bring the least besides. Later ones are its parts, which NVIDIA builds
+  // cannot include alone.
+  const HeaderRow *best = NULL;
   for (unsigned i = 0; i < table.headers->len; i++) {
     const HeaderRow *row = &g_array_index(table.headers, HeaderRow, i);
     if (row->replacement && !strchr(row->pattern, '*') && token_in(&wanted, row->replacement) &&
-        (!best || strlen(row->replacement) < strlen(best->replacement)))
+        (!best || count_includes(row) < count_includes(best)))
       best = row;
   }
   return best ? best->pattern : NULL;
