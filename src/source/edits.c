@@ -78,6 +78,18 @@ static void append_lines(GString *out, const char *text, const char *newline) {
   }
 }
 
+static bool is_in_name(char c) { return g_ascii_isalnum(c) || c == '_'; }
+
+// In `return(x)` or `a;b`, an inserted macro must not run into its neighbours. A suffix, or a
+// prefix that ends in an underscore, is meant to.
+static void append_insertion(GString *out, const Edit *edit, const char *newline) {
+  if (g_ascii_isupper(*edit->text) && out->len && is_in_name(out->str[out->len - 1]))
+    g_string_append_c(out, ' ');
+  append_lines(out, edit->text, newline);
+  if (*edit->text && g_ascii_isalnum(out->str[out->len - 1]) && is_in_name(*edit->position))
+    g_string_append_c(out, ' ');
+}
+
 static char *render(Edits *edits, const char *begin, const char *end, bool whole) {
   GString *out = g_string_sized_new(end - begin + 256);
   const char *done = begin;
@@ -90,7 +102,10 @@ static char *render(Edits *edits, const char *begin, const char *end, bool whole
     if (edit->position < done || edit->position + edit->length > end || (at_rim && !whole))
       continue;
     g_string_append_len(out, done, edit->position - done);
-    append_lines(out, edit->text, edits->source->newline);
+    if (edit->length)
+      append_lines(out, edit->text, edits->source->newline);
+    else
+      append_insertion(out, edit, edits->source->newline);
     done = edit->position + edit->length;
   }
   g_string_append_len(out, done, end - done);
