@@ -29,7 +29,7 @@ static bool may_be_macro(const Token *word) {
           (*word->text == '_' && !token_in(word, "__forceinline__ __inline__ __attribute__")));
 }
 
-static Specifiers specifiers_in(const TreeFile *file, Span span) {
+static Specifiers specifiers_in(Tree *tree, const TreeFile *file, Span span) {
   Specifiers found = {.file = file};
   unsigned count = 0;
   for (const Token *word = span.begin; word < span.end; word++) {
@@ -37,7 +37,7 @@ static Specifiers specifiers_in(const TreeFile *file, Span span) {
     found.spaces |= space_named(word);
     if (space_named(word) || !may_be_macro(word) || count == G_N_ELEMENTS(found.macros)) continue;
     g_autofree char *name = token_text(word);
-    found.macros[count++] = g_intern_string(name);
+    found.macros[count++] = tree_intern(tree, name);
   }
   return found;
 }
@@ -72,7 +72,7 @@ const Token *spaces_note(Tree *tree, const TreeFile *file, const Token *word) {
   const Token *open = declaration_parameters(word);
   Declaration declaration;
   if (!open || !declaration_read(open, &declaration)) return word;
-  Specifiers specifiers = specifiers_in(file, declaration.specifiers);
+  Specifiers specifiers = specifiers_in(tree, file, declaration.specifiers);
   specifiers.is_definition = declaration.is_definition;
   if (specifiers.spaces & SPACE_KERNEL && declaration.is_definition)
     far_note_kernel(tree, file, declaration.name.begin);
@@ -86,7 +86,7 @@ void spaces_note_macro(Tree *tree, const TreeFile *file, const Macro *macro) {
   if (macro->parameters || macro->body.begin->kind != TOKEN_NAME ||
       macro->body.end - macro->body.begin > MAX_MACRO_TOKENS)
     return;
-  Specifiers specifiers = specifiers_in(file, macro->body);
+  Specifiers specifiers = specifiers_in(tree, file, macro->body);
   if (specifiers.spaces || specifiers.macros[0]) note(tree, token_text(macro->name), specifiers);
 }
 
@@ -217,7 +217,8 @@ static void defer_host_calls(PortUnit *unit, const Declaration *declaration) {
 
 static void port_declaration(Spaces *pass, const Declaration *declaration) {
   PortUnit *unit = pass->unit;
-  Specifiers specifiers = specifiers_in(unit->state->file, declaration->specifiers);
+  Specifiers specifiers =
+      specifiers_in(unit->state->tree, unit->state->file, declaration->specifiers);
   unsigned own = expanded_spaces(pass, &specifiers, 0);
   if (declaration->is_defaulted) {
     // nvcc ignores the spaces of a defaulted member.
@@ -245,7 +246,8 @@ void spaces_expand(PortUnit *unit, GArray *functions) {
     const Token *first = function->first;
     if (token_is(first, "template") && token_match_angle(first + 1))
       first = token_match_angle(first + 1) + 1;
-    Specifiers specifiers = specifiers_in(unit->state->file, (Span){first, function->name});
+    Specifiers specifiers =
+        specifiers_in(unit->state->tree, unit->state->file, (Span){first, function->name});
     unsigned spaces = expanded_spaces(&pass, &specifiers, 0);
     function->kernel = spaces & SPACE_KERNEL;
     function->device = spaces & SPACE_DEVICE;

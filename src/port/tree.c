@@ -122,6 +122,7 @@ Tree *tree_open(const char *path, const PortOptions *options, GError **error) {
                  .signatures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                      (GDestroyNotify)g_array_unref),
                  .uses = g_new0(unsigned, table_name_count()),
+                 .interned = g_string_chunk_new(4096),
                  .headers = g_tree_new_full(tree_compare_text, NULL, g_free, NULL),
                  .shims = g_tree_new_full(tree_compare_text, NULL, g_free, NULL)};
   g_mutex_init(&tree->lock);
@@ -143,6 +144,7 @@ void tree_free(Tree *tree) {
   g_hash_table_unref(tree->arch_macros);
   g_free(tree->uses);
   g_mutex_clear(&tree->lock);
+  g_string_chunk_free(tree->interned);
   g_tree_unref(tree->headers);
   g_tree_unref(tree->shims);
   file_tree_free(tree->listing);
@@ -203,6 +205,11 @@ char *tree_support_path(const TreeFile *file) {
   GString *path = g_string_new(NULL);
   for (const char *c = file->entry->path; (c = strchr(c, '/')); c++) g_string_append(path, "../");
   return g_string_free(g_string_append(path, SUPPORT_FOLDER), false);
+}
+
+const char *tree_intern(Tree *tree, const char *text) {
+  g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&tree->lock);
+  return g_string_chunk_insert_const(tree->interned, text);
 }
 
 static void add_to_set(Tree *tree, GTree *set, const char *member) {

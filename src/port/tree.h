@@ -71,10 +71,11 @@ typedef struct {
   unsigned *uses;          // USE_ flags by NameRow.index, set atomically.
   size_t kept_bytes;       // Changed atomically.
   GMutex lock;             // Guards the rest, and the files' include arrays during the survey.
-  GTree *headers;          // Support headers that names.h includes.
-  GTree *shims;            // CUDA headers and static headers that sources include from the port.
-  bool is_port;            // An earlier port left its names.h.
-  bool has_hip_code;       // It includes HIP code that needs HIP's own vector classes.
+  GStringChunk *interned;
+  GTree *headers;    // Support headers that names.h includes.
+  GTree *shims;      // CUDA headers and static headers that sources include from the port.
+  bool is_port;      // An earlier port left its names.h.
+  bool has_hip_code; // It includes HIP code that needs HIP's own vector classes.
   bool has_vector_operators;
   bool has_far_launches;
   bool configures_files; // CMake fills in its templates, into a folder that is not known.
@@ -104,6 +105,9 @@ char *tree_support_path(const TreeFile *file);
 
 // Orders the keys of a GTree of strings.
 int tree_compare_text(const void *a, const void *b, void *unused);
+
+// A copy of the text that lasts as long as the tree. Equal texts give the same copy.
+const char *tree_intern(Tree *tree, const char *text);
 
 void tree_need_header(Tree *tree, const char *header);
 void tree_need_shim(Tree *tree, const char *header);

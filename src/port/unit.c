@@ -32,15 +32,17 @@ bool port_is_amd_only(const PortUnit *unit, const Token *token) {
 
 static void mark(PortUnit *unit, const Token *token, Effort effort, const char *reason) {
   if (effort == EFFORT_MECHANICAL) return;
-  g_array_append_val(unit->state->marks, ((Mark){token, effort, g_intern_string(reason)}));
+  g_array_append_val(unit->state->marks,
+                     ((Mark){token, effort, tree_intern(unit->state->tree, reason)}));
 }
 
 void port_record(PortUnit *unit, const Token *token, const char *category, const char *name,
                  Effort effort) {
-  Place place = unit->state->tree->options->constructs ? source_place(unit->source, token)
-                                                       : (Place){.line = token->line};
-  Construct construct = {g_intern_string(category), g_intern_string(name), place.line, place.column,
-                         effort};
+  Tree *tree = unit->state->tree;
+  Place place =
+      tree->options->constructs ? source_place(unit->source, token) : (Place){.line = token->line};
+  Construct construct = {tree_intern(tree, category), tree_intern(tree, name), place.line,
+                         place.column, effort};
   g_array_append_val(unit->state->file->constructs, construct);
   mark(unit, token, effort, name);
 }
@@ -93,7 +95,7 @@ void port_keep_for_nvidia(PortUnit *unit, Span span) {
 }
 
 void port_include_first(PortUnit *unit, const char *header) {
-  void *name = (void *)g_intern_string(header);
+  void *name = (void *)tree_intern(unit->state->tree, header);
   if (!g_ptr_array_find(unit->state->first_includes, name, NULL))
     g_ptr_array_add(unit->state->first_includes, name);
 }

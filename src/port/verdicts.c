@@ -32,7 +32,7 @@ static void add_routine(PortUnit *unit, const Token *name, Span span, bool kerne
     return;
   }
   g_autofree char *text = token_text(name);
-  routine.name = g_intern_string(text);
+  routine.name = tree_intern(unit->state->tree, text);
   g_array_append_val(unit->state->file->routines, routine);
 }
 

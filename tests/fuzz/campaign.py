@@ -14,10 +14,6 @@ from pathlib import Path
 from fuzz import seeds
 from support import run
 
-# Past 2048 interned names GLib drops its first table on purpose, which reads as a leak at exit.
-# The porter gets that far, so its leaks are left to test_replay.py.
-OPTIONS = {"porter": {"ASAN_OPTIONS": "leak_check_at_exit=0"}}
-
 
 def cpu_seconds():
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -28,7 +24,7 @@ def fuzz(build, target, seconds):
     corpus, failures = build / "corpus" / target, build / "failures"
     failures.mkdir(exist_ok=True)
     seeds.write(target, corpus)
-    env = {"G_DEBUG": "fatal-criticals", "G_SLICE": "always-malloc", **OPTIONS.get(target, {})}
+    env = {"G_DEBUG": "fatal-criticals", "G_SLICE": "always-malloc"}
     start = cpu_seconds()
     with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
         result = run(

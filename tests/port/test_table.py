@@ -31,9 +31,7 @@ class Table(FolderTest):
         self.assertGreater(len(names), 4500)
         self.write("in/a.cu", "".join(f"#include <{h}>\n" for h in HEADERS.split()))
         self.write("in/names.h", "".join(f"@{name}\n" for name in names))
-        # Past 2,048 interned strings GLib abandons its table, on purpose, for a larger one.
-        no_leak_check = {"ASAN_OPTIONS": "detect_leaks=0"}
-        waveport("port", self.folder / "in", "-o", self.folder / "out", env=no_leak_check)
+        waveport("port", self.folder / "in", "-o", self.folder / "out")
         spelled = re.findall(r"^@(\w+)", (self.folder / "out/names.h").read_text(), re.M)
         self.assertEqual(len(spelled), len(names))
         probes = "".join(f"#ifndef {name}\nusing ::{name};\n#endif\n" for name in spelled)
