@@ -126,6 +126,7 @@ Tree *tree_open(const char *path, const PortOptions *options, GError **error) {
                  .headers = g_tree_new_full(tree_compare_text, NULL, g_free, NULL),
                  .shims = g_tree_new_full(tree_compare_text, NULL, g_free, NULL)};
   g_mutex_init(&tree->lock);
+  g_mutex_init(&tree->interning);
   for (unsigned i = 0; i < listing->entries->len; i++) {
     const FileEntry *entry = listing->entries->pdata[i];
     if (!strstr(entry->path, BACKUP_FOLDER)) add_file(tree, entry);
@@ -144,6 +145,7 @@ void tree_free(Tree *tree) {
   g_hash_table_unref(tree->arch_macros);
   g_free(tree->uses);
   g_mutex_clear(&tree->lock);
+  g_mutex_clear(&tree->interning);
   g_string_chunk_free(tree->interned);
   g_tree_unref(tree->headers);
   g_tree_unref(tree->shims);
@@ -208,7 +210,7 @@ char *tree_support_path(const TreeFile *file) {
 }
 
 const char *tree_intern(Tree *tree, const char *text) {
-  g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&tree->lock);
+  g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&tree->interning);
   return g_string_chunk_insert_const(tree->interned, text);
 }
 

@@ -70,6 +70,7 @@ typedef struct {
   GHashTable *kernels;     // By name: see progress/far_launches.c.
   unsigned *uses;          // USE_ flags by NameRow.index, set atomically.
   size_t kept_bytes;       // Changed atomically.
+  GMutex interning; // For `interned` alone, so that a holder of `lock` may intern.
   GMutex lock;             // Guards the rest, and the files' include arrays during the survey.
   GStringChunk *interned;
   GTree *headers;    // Support headers that names.h includes.
