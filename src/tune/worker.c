@@ -73,13 +73,15 @@ char *log_complaint(const char *log) {
   return g_strdup(mention ? mention : last);
 }
 
+bool complaint_is_hang(const char *complaint) { return g_str_has_suffix(complaint, "[deadlock]"); }
+
 static json_t *report_death(Worker *worker) {
   g_subprocess_wait(worker->child, NULL, NULL);
   g_autofree char *log = NULL;
   g_autofree char *why =
       log_complaint(g_file_get_contents(worker->log, &log, NULL, NULL) ? log : "");
   bool killed = g_subprocess_get_if_signaled(worker->child);
-  json_t *reply = message_status("crashed", "%s",
+  json_t *reply = message_status(complaint_is_hang(why) ? "hung" : "crashed", "%s",
                                  *why     ? why
                                  : killed ? g_strsignal(g_subprocess_get_term_sig(worker->child))
                                           : "it ended without a word");

@@ -42,6 +42,9 @@ json_t *message_status(const char *status, const char *format, ...) G_GNUC_PRINT
 // The last error in what a process wrote to stderr, or else its last line. The caller frees it.
 char *log_complaint(const char *log);
 
+// Whether that line is the virtual GPU's, which ends a kernel that it sees will never finish.
+bool complaint_is_hang(const char *complaint);
+
 // What a worker does. Each returns the reply.
 json_t *serve_compile(const json_t *request);
 json_t *serve_open(const json_t *request);

@@ -63,6 +63,10 @@ class KernelTest(FolderTest):
         self.assertNotIn("estimate", (self.folder / "saxpy.tuned.h").read_text())
         self.assertIs(json.loads(results.read_text().splitlines()[-1])["estimate"], False)
 
+    def test_a_hang_that_the_virtual_gpu_finds_first_is_no_crash(self):
+        trials = self.tune("-p", "ITEMS=8", "-p", "FLAW=hangs", "--timeout", "600")["trials"]
+        self.assertEqual(sorted(trial["status"] for trial in trials), ["good", "hung"])
+
     def test_the_original_must_match_a_given_reference(self):
         values = [3.0] * 64
         values[5] = 3.5
