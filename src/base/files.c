@@ -22,14 +22,14 @@ static int by_name(const FTSENT **a, const FTSENT **b) {
 }
 
 static bool list_folder(FileTree *tree, GError **error) {
-  static const char *const version_control[] = {".git", ".hg", ".svn", NULL};
+  static const char *const left_out[] = {".git", ".hg", ".svn", BACKUP_FOLDER, NULL};
   g_autofree char *top = g_build_filename(tree->root, ".", NULL);
   FTS *walk = fts_open((char *[]){top, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, by_name);
   int failure = walk ? 0 : errno;
   for (FTSENT *node; walk && (node = fts_read(walk));) {
     if (node->fts_level == 0) {
       failure = node->fts_info == FTS_DNR ? node->fts_errno : failure;
-    } else if (g_strv_contains(version_control, node->fts_name)) {
+    } else if (g_strv_contains(left_out, node->fts_name)) {
       fts_set(walk, node, FTS_SKIP);
     } else if (node->fts_info != FTS_DP) {
       bool unreadable = node->fts_info == FTS_DNR || node->fts_info == FTS_NS;

@@ -18,7 +18,9 @@ typedef struct {
   GPtrArray *entries; // FileEntry, sorted by name, each folder before its contents.
 } FileTree;
 
-// Lists a file or a whole tree, less version-control folders.
+#define BACKUP_FOLDER ".waveport-backup"
+
+// Lists a file or a whole tree, less version-control folders and the backups of a port.
 FileTree *file_tree_list(const char *path, GError **error);
 void file_tree_free(FileTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileTree, file_tree_free)

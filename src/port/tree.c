@@ -127,10 +127,7 @@ Tree *tree_open(const char *path, const PortOptions *options, GError **error) {
                  .shims = g_tree_new_full(tree_compare_text, NULL, g_free, NULL)};
   g_mutex_init(&tree->lock);
   g_mutex_init(&tree->interning);
-  for (unsigned i = 0; i < listing->entries->len; i++) {
-    const FileEntry *entry = listing->entries->pdata[i];
-    if (!strstr(entry->path, BACKUP_FOLDER)) add_file(tree, entry);
-  }
+  for (unsigned i = 0; i < listing->entries->len; i++) add_file(tree, listing->entries->pdata[i]);
   if (listing->single) follow_includes(tree);
   return tree;
 }

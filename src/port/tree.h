@@ -10,7 +10,6 @@
 #define SUPPORT_FOLDER "waveport"
 #define SUPPORT_VARIABLE "@WAVEPORT_FOLDER@" // hip.cmake sets it, for configure_file.
 #define GENERATED_FOLDER "generated"         // In the support folder: see generators.c.
-#define BACKUP_FOLDER ".waveport-backup"
 
 typedef struct {
   const char *category, *name; // Interned.
@@ -70,9 +69,9 @@ typedef struct {
   GHashTable *kernels;     // By name: see progress/far_launches.c.
   unsigned *uses;          // USE_ flags by NameRow.index, set atomically.
   size_t kept_bytes;       // Changed atomically.
-  GMutex interning; // For `interned` alone, so that a holder of `lock` may intern.
-  GMutex lock;             // Guards the rest, and the files' include arrays during the survey.
   GStringChunk *interned;
+  GMutex interning;  // For that alone, so that a holder of `lock` may intern.
+  GMutex lock;       // Guards the rest, and the files' include arrays during the survey.
   GTree *headers;    // Support headers that names.h includes.
   GTree *shims;      // CUDA headers and static headers that sources include from the port.
   bool is_port;      // An earlier port left its names.h.

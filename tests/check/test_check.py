@@ -34,6 +34,13 @@ class CheckTest(FolderTest):
         self.assertEqual((cdna["waves"], cdna["limiter"]), (2, "shared memory"))
         self.assertGreater(cdna["vgprs"], 0)
 
+    def test_the_backup_of_a_port_in_place_is_not_compiled(self):
+        self.write("in/k.cu", "__global__ void k(int *p) { *p = __shfl_sync(~0u, *p, 1); }\n")
+        waveport("port", self.folder / "in", "--in-place")
+        result = self.check("in")
+        self.assertEqual([kernel["file"] for kernel in result["kernels"]], ["in/k.cu"])
+        self.assertEqual(result["findings"], [])
+
     def test_errors_are_explained_at_the_users_line(self):
         self.write(
             "k.cu",
