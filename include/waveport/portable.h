@@ -19,6 +19,9 @@
 #define WAVEPORT_SHIFTS_OUT(...) __VA_ARGS__
 #define WAVEPORT_TO_UNSIGNED(...) __VA_ARGS__
 #define WAVEPORT_BYTES(...) __VA_ARGS__
+#define WAVEPORT_CLAMPED(x) x
+#define WAVEPORT_WRAPS(n) n
+#define WAVEPORT_LAST_FIRST(...) __VA_ARGS__
 #define WAVEPORT_DRIVER_RESULT CUresult
 #ifdef __CUDACC__
 #define WAVEPORT_CUDACC 1
@@ -105,7 +108,13 @@
 #define WAVEPORT_OWN __attribute__((enable_if(true, "")))
 // Stands for `this->` where the member must be a constant.
 #define WAVEPORT_THIS_CLASS std::remove_pointer<decltype(this)>::type::
+// Stands around a type whose memory is also read or written as another.
+#define WAVEPORT_ALIASED(...) waveport::Aliased<__VA_ARGS__>::type
+// Ends a function that has a result, and may give none.
+#define WAVEPORT_RETURN return {};
 #else
+#define WAVEPORT_ALIASED(...) __VA_ARGS__
+#define WAVEPORT_RETURN
 #define WAVEPORT_OWN
 #define WAVEPORT_THIS_CLASS this->
 #endif

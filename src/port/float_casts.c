@@ -2,15 +2,11 @@
 // a negative number for every unsigned type. AMD's do so only for 32 bits, so a pixel just below
 // black turns white. Conversions that the tokens show to be of this kind get a mark.
 #include "port/passes.h"
+#include "port/variables.h"
 
 #define MARK "WAVEPORT_TO_UNSIGNED"
 
 typedef enum { TYPE_OTHER, TYPE_FLOAT, TYPE_NARROW, TYPE_WIDE } TypeKind;
-
-typedef struct {
-  PortUnit *unit;
-  GHashTable *variables; // Name to the TypeKind of it or its elements.
-} Casts;
 
 // For the last word of a type.
 static TypeKind kind_of(const Token *type) {
@@ -26,25 +22,14 @@ static TypeKind kind_of(const Token *type) {
                                                                                       : TYPE_OTHER;
 }
 
-static TypeKind variable_kind(const Casts *casts, const Token *name) {
-  return token_in(name - 1, ". ->") ? TYPE_OTHER
-                                    : GPOINTER_TO_INT(g_hash_table_lookup(casts->variables, name));
-}
-
-static void note_variables(Casts *casts, const Token *type, TypeKind kind) {
-  bool in_list = token_parent(type) && token_is(token_parent(type), "(");
-  for (const Token *name = type + 1;; name++) {
-    while (token_in(name, "* & const volatile __restrict__ __restrict")) name++;
-    if (name->kind != TOKEN_NAME) return;
-    g_hash_table_insert(casts->variables, (void *)name, GINT_TO_POINTER(kind));
-    while (name->kind != TOKEN_END && name->to_match >= 0 && !token_in(name, ", ;"))
-      name = token_skip(name);
-    if (in_list || !token_is(name, ",")) return;
-  }
+// Of the variable or its elements.
+static TypeKind variable_kind(PortUnit *unit, const Token *name) {
+  const Variable *variable = variable_at(unit, name);
+  return variable ? kind_of(variable->type.end - 1) : TYPE_OTHER;
 }
 
 // Whether the value is a float, as far as it shows, that nothing keeps from being negative.
-static bool may_be_negative_float(const Casts *casts, Span value) {
+static bool may_be_negative_float(PortUnit *unit, Span value) {
   bool is_float = false;
   for (const Token *token = value.begin; token < value.end; token++) {
     if (token_in(token, "? & | ^ << >> % < > == != <= >= && || int unsigned") ||
@@ -58,16 +43,15 @@ static bool may_be_negative_float(const Casts *casts, Span value) {
     } else {
       bool is_fraction = token->kind == TOKEN_NUMBER && memchr(token->text, '.', token->length);
       is_float |=
-          (is_fraction && value.end > value.begin + 1) || variable_kind(casts, token) == TYPE_FLOAT;
+          (is_fraction && value.end > value.begin + 1) || variable_kind(unit, token) == TYPE_FLOAT;
     }
   }
   return is_float;
 }
 
-static void mark_value(const Casts *casts, Span value) {
-  PortUnit *unit = casts->unit;
+static void mark_value(PortUnit *unit, Span value) {
   if (value.begin >= value.end || span_find(value, MARK) || token_is(value.begin, "{") ||
-      !may_be_negative_float(casts, value) || !port_is_live(unit, value.begin) ||
+      !may_be_negative_float(unit, value) || !port_is_live(unit, value.begin) ||
       port_is_amd_only(unit, value.begin))
     return;
   edits_insert_before(unit->edits, value.begin, MARK "(");
@@ -84,19 +68,19 @@ static const Token *past_operand(const Token *first) {
   return end;
 }
 
-static void port_cast(const Casts *casts, const Token *type) {
+static void port_cast(PortUnit *unit, const Token *type) {
   const Token *open = token_is(type + 1, ")") ? token_match(type + 1) : NULL;
   if (token_is(type + 1, ">") && token_is(type + 2, "(") && token_match_angle(type + 1) &&
       token_is(token_match_angle(type + 1) - 1, "static_cast"))
-    mark_value(casts, token_inside(type + 2));
+    mark_value(unit, token_inside(type + 2));
   else if (token_is(type + 1, "("))
-    mark_value(casts, token_inside(type + 1));
+    mark_value(unit, token_inside(type + 1));
   else if (open && (open[-1].kind != TOKEN_NAME || token_is(open - 1, "return")) &&
            (type[2].kind == TOKEN_NAME || token_is(type + 2, "(")))
-    mark_value(casts, (Span){type + 2, past_operand(type + 2)});
+    mark_value(unit, (Span){type + 2, past_operand(type + 2)});
 }
 
-static void port_assignment(const Casts *casts, const Token *name) {
+static void port_assignment(PortUnit *unit, const Token *name) {
   const Token *sign = past_operand(name), *end = sign + 1;
   if (!token_is(sign, "=")) return;
   while (end->kind != TOKEN_END && end->to_match >= 0 && !token_in(end, ", ; ="))
@@ -105,23 +89,23 @@ static void port_assignment(const Casts *casts, const Token *name) {
   Span value = {sign + 1, end};
   for (const Token *token = value.begin; token < end; token++)
     if (kind_of(token) > TYPE_FLOAT || (token_is(token, "*") && token_in(token + 1, ") >"))) return;
-  if (!token_is(end, "=")) mark_value(casts, value);
+  if (!token_is(end, "=")) mark_value(unit, value);
 }
 
-static void port_function(Casts *casts, const Function *function) {
+static void port_function(PortUnit *unit, const Function *function) {
   for (const Token *token = function->parameters; token < token_match(function->body); token++) {
     if (token->kind != TOKEN_NAME || token->in_directive) continue;
-    if (token_is(token, MARK)) port_need_header(casts->unit, "amd/float_casts.h");
+    if (token_is(token, MARK)) port_need_header(unit, "amd/float_casts.h");
     TypeKind kind = kind_of(token);
-    if (kind || token_in(token, "int auto bool")) note_variables(casts, token, kind);
     if (kind > TYPE_FLOAT && !g_ascii_isdigit(token->text[token->length - 1]))
-      port_cast(casts, token);
-    if (variable_kind(casts, token) == TYPE_NARROW) port_assignment(casts, token);
+      port_cast(unit, token);
+    if (token_in(token + 1, "= [ . ->") && variable_kind(unit, token) == TYPE_NARROW)
+      port_assignment(unit, token);
     Span parts[4];
     bool makes = token_starts_with(token, "make_uchar") || token_starts_with(token, "make_ushort");
     for (unsigned i = makes ? MIN(token_arguments(token + 1, parts, 4), 4u) : 0; i-- > 0;)
       if (!token_is(parts[i].begin, "(") || !kind_of(token_skip(parts[i].begin) - 2))
-        mark_value(casts, parts[i]);
+        mark_value(unit, parts[i]);
   }
 }
 
@@ -130,11 +114,9 @@ void pass_float_casts(PortUnit *unit) {
   if (!strstr(text, "char") && !strstr(text, "short") && !strstr(text, "uint") &&
       !strstr(text, "size_t") && !strstr(text, "unsigned long"))
     return;
-  g_autoptr(GHashTable) variables = g_hash_table_new(token_hash, token_hash_equal);
   for (unsigned i = 0; i < unit->functions->len; i++) {
     const Function *function = &g_array_index(unit->functions, Function, i);
     if ((!function->kernel && !function->device) || function->body->in_directive) continue;
-    g_hash_table_remove_all(variables);
-    port_function(&(Casts){unit, variables}, function);
+    port_function(unit, function);
   }
 }

@@ -83,9 +83,7 @@ static void port_zeroed_array(PortUnit *unit, GHashTable *variables, const Token
 }
 
 void pass_gnu_extensions(PortUnit *unit) {
-  if (source_kind(unit->source->path) == SOURCE_HOST ||
-      source_kind(unit->source->path) == SOURCE_HIP)
-    return;
+  if (!port_may_be_cuda(unit)) return;
   // Each name stands for its latest declaration.
   g_autoptr(GHashTable) variables = g_hash_table_new(token_hash, token_hash_equal);
   for (const Token *name = unit->source->tokens.begin; name < unit->source->tokens.end; name++) {

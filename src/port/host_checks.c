@@ -1,33 +1,6 @@
 // Host code that compiles for AMD as it is, and does something else there.
 #include "port/passes.h"
 
-static bool draws_number(Span argument) {
-  for (const Token *token = argument.begin; token < argument.end; token++)
-    if (token_is(token + 1, "(") && token_in(token, "rand random drand48 lrand48")) return true;
-  return false;
-}
-
-// gcc works out a call's arguments from the last to the first, and clang from the first. Only a
-// .cu file changes compiler.
-static const Token *check_argument_order(PortUnit *unit, const Token *draw) {
-  const Token *open = token_parent(draw);
-  for (; open && token_is(open, "(") && token_match(open); open = token_parent(open)) {
-    Span arguments[8];
-    unsigned count = MIN(token_arguments(open, arguments, 8), 8u), draws = 0;
-    for (unsigned i = 0; i < count; i++) draws += draws_number(arguments[i]);
-    if (draws < 2 || token_in(open - 1, "for if while") ||
-        (open[-1].kind != TOKEN_NAME && !token_is(open - 1, ">")))
-      continue;
-    if (port_is_live(unit, draw) && !port_is_amd_only(unit, draw))
-      port_report(unit, draw, SEVERITY_WARNING, "argument-order",
-                  "the arguments of this call draw random numbers in the other order on AMD, where "
-                  "clang compiles the host code, so the program's data will differ")
-          ->fix = g_strdup("Draw the numbers into variables first.");
-    return token_match(open);
-  }
-  return draw;
-}
-
 // A program that opens CUDA's libraries by name compiles, and then finds no GPU.
 static void check_library_names(PortUnit *unit) {
   for (const Token *name = unit->source->tokens.begin; name < unit->source->tokens.end; name++) {
@@ -80,11 +53,7 @@ static void check_storage_size(PortUnit *unit, const Token *group) {
 void pass_host_checks(PortUnit *unit) {
   const Source *source = unit->source;
   if (strstr(source->text, ".so")) check_library_names(unit);
-  bool draws = source_kind(source->path) == SOURCE_CUDA && strstr(source->text, "rand");
-  bool has_cub = strstr(source->text, "cub::Device");
-  for (const Token *token = source->tokens.begin; (draws || has_cub) && token < source->tokens.end;
-       token++) {
-    if (has_cub && token_starts_with(token, "Device")) check_storage_size(unit, token);
-    if (draws && draws_number((Span){token, token + 1})) token = check_argument_order(unit, token);
-  }
+  if (!strstr(source->text, "cub::Device")) return;
+  for (const Token *token = source->tokens.begin; token < source->tokens.end; token++)
+    if (token_starts_with(token, "Device")) check_storage_size(unit, token);
 }

@@ -1,6 +1,7 @@
 // Ports every use of a name in the table, in every branch and macro body, and notes what names.h
 // must define for it. A name that the project declares for itself is not API.
 #include "port/passes.h"
+#include "port/variables.h"
 
 // What this file knows about one row.
 typedef struct {
@@ -32,16 +33,6 @@ static void learn_declarations(Names *names, const TreeFile *file, bool visible)
     usage_of(names, file->declared->pdata[i])->is_declared = true;
   for (unsigned i = 0; visible && i < file->hiding->len; i++)
     usage_of(names, file->hiding->pdata[i])->is_hidden = true;
-}
-
-// The closing brace of the scope that a declaration is in. A parameter's is its function's body.
-static const Token *scope_end(const PortUnit *unit, const Token *name) {
-  const Token *open = token_parent(name), *close = open ? token_match(open) : NULL;
-  if (!close) return unit->source->tokens.end;
-  if (!token_is(open, "(")) return close;
-  const Function *function = function_at(unit->functions, name);
-  if (function && function->parameters == open) return token_match(function->body);
-  return token_is(close + 1, "{") ? token_skip(close + 1) : close;
 }
 
 // As in cudaMemcpyKind::cudaMemcpyDefault, which is the API's own name all the same.
@@ -193,10 +184,21 @@ static bool is_own_name(Names *names, const Token *name, const NameRow *row, Usa
       (declares == DECLARES_FUNCTION && token_parent(name) && row->kind != NAME_API &&
        table_renames(row) && token_parent(name)[-1].kind != TOKEN_STRING)) {
     if (!port_is_live(names->unit, name)) return true;
-    usage->hidden_until = scope_end(names->unit, name);
+    usage->hidden_until = declaration_scope_end(names->unit, name);
     return true;
   }
   return is_qualified(name) && !(row->kind == NAME_API && usage->is_declared);
+}
+
+// A file that includes HIP's header in every build is for AMD alone.
+static bool is_written_in_hip(const PortUnit *unit) {
+  const GArray *includes = unit->source->includes;
+  for (unsigned i = 0; i < includes->len; i++) {
+    const Token *header = g_array_index(includes, const Token *, i);
+    if (token_starts_with(header, "<hip/") && header->branch <= guard_branch(unit->source))
+      return true;
+  }
+  return false;
 }
 
 // A name that is already spelled for HIP, as in an earlier port or in code added to one.
@@ -206,7 +208,7 @@ static void adopt(Names *names, const Token *name) {
   if (!row || port_is_amd_only(unit, name) || source_kind(unit->source->path) == SOURCE_HIP) return;
   const NameRow *chosen = g_hash_table_lookup(unit->state->tree->spellings, name);
   if (chosen) row = chosen;
-  if (row->kind == NAME_API && !unit->state->tree->is_port) return;
+  if (row->kind == NAME_API && (!unit->state->tree->is_port || is_written_in_hip(unit))) return;
   use(unit, row, USE_RENAMED);
   Usage *usage = usage_of(names, row);
   if (row->header && !usage->has_header && unit->state->reach[name->branch] & REACH_AMD) {

@@ -16,7 +16,8 @@ typedef struct UnitState {
   bool needs_portable;
   GPtrArray *included, *includers;
   Constants *constants;
-  GHashTable *lacked; // What branches_lack_macro has found.
+  GHashTable *variables; // Name to a GArray of Variable, for variables.c.
+  GHashTable *lacked;    // What branches_lack_macro has found.
 } UnitState;
 
 typedef struct {
@@ -27,6 +28,12 @@ typedef struct {
 
 // Runs every pass on a file, and leaves the results in it.
 void unit_port(Tree *tree, TreeFile *file);
+
+// Whether nvcc may be what compiles the file: it is CUDA, or a header that a CUDA file may include.
+bool port_may_be_cuda(const PortUnit *unit);
+
+// Whether nvcc does compile the token, as far as the tree shows, and an AMD build will too.
+bool port_was_nvccs(const PortUnit *unit, const Token *token);
 
 // Where a guard for the token can stand: at the start of its line, and inside any macro's body.
 const Token *port_guard_position(const PortUnit *unit, const Token *token);
@@ -80,6 +87,11 @@ void pass_spaces(PortUnit *unit);
 void pass_shared_objects(PortUnit *unit);
 void pass_initialisers(PortUnit *unit);
 void pass_float_casts(PortUnit *unit);
+void pass_relaxed_rules(PortUnit *unit);
+void pass_overflow(PortUnit *unit);
+void pass_aliasing(PortUnit *unit);
+void pass_returns(PortUnit *unit);
+void pass_argument_order(PortUnit *unit);
 void pass_unset_locals(PortUnit *unit);
 void pass_gnu_extensions(PortUnit *unit);
 void pass_host_checks(PortUnit *unit);

@@ -2,6 +2,7 @@
 // AMD's take the count modulo the width, so `(1u << lanes) - 1` is 0 there for 32 lanes. A count
 // gets a mark unless the tokens show that it stays small.
 #include "port/passes.h"
+#include "port/variables.h"
 
 #define MARK "WAVEPORT_SHIFTS_OUT"
 
@@ -82,6 +83,32 @@ static bool takes_end_bits(PortUnit *unit, Span count) {
   return set && token_is(set + 1, "=") && counts_from_width(unit, expression_from(set + 2));
 }
 
+// Whether the shift's left operand shows that it has 32 bits or fewer.
+static bool is_narrow(PortUnit *unit, const Token *shift) {
+  const Token *last = shift - 1, *first = last;
+  while (token_is(first, "]") && token_match(first)) first = token_match(first) - 1;
+  if (token_in(first - 1, ") * + -") || (token_is(first - 1, "~") && token_is(first - 2, ")")))
+    return false;
+  if (last->kind == TOKEN_NUMBER)
+    return !memchr(last->text, 'L', last->length) && !memchr(last->text, 'l', last->length) &&
+           g_ascii_strtoull(last->text, NULL, 0) <= UINT32_MAX;
+  Span type = operand_type_before(unit, last);
+  return type_number_kind(type) && type_size(type) <= 4;
+}
+
+// `n & 63`, `n % 48` or the counter of a loop up to 64.
+static bool may_pass_32(Span count) {
+  const Token *set = count.end == count.begin + 1 ? last_setting(count.begin) : NULL;
+  if (set) count = (Span){set, value_end(set)};
+  if (set && token_parent(set) && token_is(token_parent(set) - 1, "for"))
+    count = token_inside(token_parent(set));
+  for (const Token *number = count.begin + 1; number < count.end; number++)
+    if (number->kind == TOKEN_NUMBER && token_in(number - 1, "& % < <=") &&
+        g_ascii_strtoull(number->text, NULL, 0) >= 32u + token_in(number - 1, "% <"))
+      return true;
+  return false;
+}
+
 static bool stays_small(Span count, int depth);
 
 // Whether what is fixed at compile time, or cut to size, decides the variable's value.
@@ -95,10 +122,7 @@ static bool variable_stays_small(const Token *name, int depth) {
         return false;
     return true;
   }
-  const Token *end = set + 2;
-  while (end->kind != TOKEN_END && end->to_match >= 0 && !token_in(end, ", ;"))
-    end = token_skip(end);
-  Span before = {token_statement_begin(set), set}, value = {set + 2, end};
+  Span before = {token_statement_begin(set), set}, value = {set + 2, value_end(set + 2)};
   return token_is(set + 1, "=") && (!open || token_is(open, "{")) &&
          (span_find(before, "const") || span_find(before, "constexpr") || span_find(value, "&") ||
           span_find(value, "%")) &&
@@ -139,7 +163,7 @@ static bool rotates(Span left, Span right) {
 
 typedef struct {
   PortUnit *unit;
-  GHashTable *tested; // The macros that an #if calls, in the file or one that includes it.
+  GHashTable *tested; // The macros that an #if uses, in the file or one that includes it.
   bool has_device_code;
   bool has_streams; // In the function at hand, where << may be no shift.
 } Shifts;
@@ -150,7 +174,7 @@ static void read_user(Shifts *shifts, const Source *source) {
   for (unsigned i = 1; i < source->branches->len; i++) {
     Span test = token_directive_span(g_array_index(source->branches, Branch, i).directive);
     for (const Token *token = test.begin; token < test.end; token++)
-      if (token_is(token + 1, "(")) g_hash_table_add(shifts->tested, (void *)token);
+      if (token_in(test.begin + 1, "if elif")) g_hash_table_add(shifts->tested, (void *)token);
   }
 }
 
@@ -165,21 +189,30 @@ static bool serves_device_code(Shifts *shifts, const Macro *macro) {
   return shifts->has_device_code && !g_hash_table_contains(shifts->tested, macro->name);
 }
 
-static void mark_shift(Shifts *shifts, const Token *shift, const Macro *macro) {
+static bool may_shift_out(Shifts *shifts, const Token *shift, Span right, const Macro *macro) {
   PortUnit *unit = shifts->unit;
-  Span right = expression_from(shift + 1);
-  if (right.begin == right.end || token_is(right.begin, MARK) ||
-      (right.end - right.begin == 1 && right.begin->kind != TOKEN_NAME))
-    return;
+  if (right.end - right.begin == 1 && right.begin->kind != TOKEN_NAME)
+    return g_ascii_strtoull(right.begin->text, NULL, 0) >= 32 && is_narrow(unit, shift);
   Span left = left_operand(shift);
-  if (token_match_angle(shift) || rotates(left, right)) return;
+  if (token_match_angle(shift) || rotates(left, right) || (macro && !macro->parameters))
+    return false;
   // What a macro shifts may be a stream too, unless both operands are in brackets.
   bool is_of_numbers =
       macro ? left.begin < left.end && left.begin->kind != TOKEN_NAME && token_is(right.begin, "(")
             : !shifts->has_streams;
-  if (!((is_of_numbers && !stays_small(right, 5)) || takes_end_bits(unit, right) ||
-        (left.begin < left.end && builds_mask(unit, left, right))) ||
-      port_evaluate(unit, right).known || !port_is_live(unit, shift) ||
+  if (!((is_of_numbers &&
+         (!stays_small(right, 5) || (may_pass_32(right) && is_narrow(unit, shift)))) ||
+        takes_end_bits(unit, right) || (left.begin < left.end && builds_mask(unit, left, right))))
+    return false;
+  Constant count = port_evaluate(unit, right);
+  return !count.known || (count.number >= 32 && is_narrow(unit, shift));
+}
+
+static void mark_shift(Shifts *shifts, const Token *shift, const Macro *macro) {
+  PortUnit *unit = shifts->unit;
+  Span right = expression_from(shift + 1);
+  if (right.begin == right.end || token_is(right.begin, MARK) ||
+      !may_shift_out(shifts, shift, right, macro) || !port_is_live(unit, shift) ||
       port_is_amd_only(unit, shift) || (macro && !serves_device_code(shifts, macro)))
     return;
   edits_insert_before(unit->edits, right.begin, MARK "(");
@@ -223,7 +256,7 @@ void pass_shifts(PortUnit *unit) {
   Shifts shifts = {.unit = unit};
   for (unsigned i = 0; i < unit->source->macros->len; i++) {
     const Macro *macro = &g_array_index(unit->source->macros, Macro, i);
-    if (macro->parameters) mark_shifts(&shifts, macro->body, macro);
+    mark_shifts(&shifts, macro->body, macro);
   }
   for (unsigned i = 0; i < unit->functions->len; i++) {
     const Function *function = &g_array_index(unit->functions, Function, i);

@@ -3,11 +3,13 @@
 #include "port/passes.h"
 #include "port/progress/progress.h"
 
+// Of two marks that start at one token, the outer one's pass comes first.
 static void (*const passes[])(PortUnit *unit) = {
-    pass_names,   pass_pasting,        pass_launches,     pass_guards,         pass_dialect,
-    pass_spaces,  pass_shared_objects, pass_initialisers, pass_lockstep,       pass_shifts,
-    pass_own_hip, pass_float_casts,    pass_unset_locals, pass_gnu_extensions, pass_host_checks,
-    port_asm,     port_progress,       pass_includes,     verdicts_collect,
+    pass_names,          pass_pasting,  pass_launches,       pass_guards,       pass_dialect,
+    pass_relaxed_rules,  pass_spaces,   pass_shared_objects, pass_initialisers, pass_argument_order,
+    pass_lockstep,       pass_shifts,   pass_own_hip,        pass_float_casts,  pass_unset_locals,
+    pass_gnu_extensions, pass_overflow, pass_host_checks,    port_asm,          port_progress,
+    pass_aliasing,       pass_returns,  pass_includes,       verdicts_collect,
 };
 
 static bool is_inside_call(const Token *token, const char *macro) {
@@ -28,6 +30,21 @@ bool port_is_live(const PortUnit *unit, const Token *token) {
 bool port_is_amd_only(const PortUnit *unit, const Token *token) {
   int reach = unit->state->reach[token->branch];
   return (reach && !(reach & REACH_NVIDIA)) || is_inside_call(token, "WAVEPORT_ON_AMD");
+}
+
+bool port_may_be_cuda(const PortUnit *unit) {
+  SourceKind kind = source_kind(unit->source->path);
+  return kind != SOURCE_HOST && kind != SOURCE_HIP;
+}
+
+bool port_was_nvccs(const PortUnit *unit, const Token *token) {
+  if (!port_is_live(unit, token) || port_is_amd_only(unit, token)) return false;
+  const Function *function = function_at(unit->functions, token);
+  if (source_kind(unit->source->path) == SOURCE_CUDA || (function && function->device)) return true;
+  g_autoptr(GPtrArray) includers = tree_closure(unit->state->file, true);
+  for (unsigned i = 0; i < includers->len; i++)
+    if (source_kind(((const TreeFile *)includers->pdata[i])->shown) == SOURCE_CUDA) return true;
+  return function && function->kernel;
 }
 
 static void mark(PortUnit *unit, const Token *token, Effort effort, const char *reason) {
@@ -202,6 +219,7 @@ void unit_port(Tree *tree, TreeFile *file) {
     file->ported = edits_apply(edits);
   report_sort_by_place(file->report);
   g_clear_pointer(&state.constants, constants_free);
+  g_clear_pointer(&state.variables, g_hash_table_unref);
   g_clear_pointer(&state.included, g_ptr_array_unref);
   g_clear_pointer(&state.includers, g_ptr_array_unref);
 }

@@ -124,6 +124,12 @@ static inline const Token *span_find(Span span, const char *text) {
   return NULL;
 }
 
+static inline const Token *span_find_equal(Span span, const Token *wanted) {
+  for (const Token *token = span.begin; token < span.end; token++)
+    if (token_equal(token, wanted)) return token;
+  return NULL;
+}
+
 // Copies of the original text, for the caller to g_free.
 char *token_text(const Token *token);
 char *span_text(Span span);

@@ -1,6 +1,7 @@
 """Ports the programs in tests/cases, and runs them on the virtual GPU. NAME.expected is what an
-H100 printed. Each program is run in both --names styles and compared with its original under
-nvcc. Each is compiled for one of the other targets, in turn, or for all with WAVEPORT_SLOW_TESTS.
+H100 or H200 printed. Each program is run in both --names styles and compared with its original
+under nvcc. Each is compiled for one of the other targets, in turn, or for all with
+WAVEPORT_SLOW_TESTS.
 """
 
 import os

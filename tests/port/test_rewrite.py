@@ -44,6 +44,12 @@ class Rewrite(FolderTest):
         ported = self.port(text, name="a.h")
         self.assertIn("#define A_H\n" + PORTABLE + "\n// Frees.\n", ported)
 
+    def test_a_file_in_hip_is_left_alone_by_a_second_port_too(self):
+        text = "#include <hip/hip_runtime.h>\n#define gpuFree hipFree\n"
+        self.write("in/amd.h", text)
+        self.port("auto f = cudaMalloc;\n")
+        self.assertEqual((self.out / "amd.h").read_text(), text)
+
     def test_the_projects_own_names_are_not_api(self):
         self.write("in/own.h", "#define cudaMalloc(p, n) my_malloc(p, n)\nint cudaFuncGetName();\n")
         body = (
@@ -122,9 +128,83 @@ class Rewrite(FolderTest):
             "__device__ void f(half2 *p) { half2 sum; int n; sum = {}; n = {}; *p = sum; }\n"
             "float2 a = make_float2(rand() % 3, (float)rand());\n"
             "float2 b = {rand(), rand()}, c = make_float2(rand() + 1, 0);\n"
+            "#define larger(a, b) ((a) > (b) ? (a) : (b))\nint d = larger(rand(), rand());\n"
         )
         self.assertIn("sum = half2{}; n = {};", ported)
-        self.assertEqual(self.findings("warning"), [("argument-order", 2)])
+        self.assertEqual(ported.count("WAVEPORT_LAST_FIRST"), 1)
+        self.assertEqual(self.findings("warning"), [("argument-order", 5)])
+
+    def test_code_with_defined_results_gets_no_mark(self):
+        text = """__device__ int sign(int x) { if (x < 0) return -1; else return x > 0; }
+__device__ int pick(int x) { switch (x) { case 0: return 1; default: return 2; } }
+__device__ int search(int *p) { for (;;) if (*p++) return 1; }
+int traced(int x) { TRACE(x) return x; }
+__global__ void k(float *f, unsigned seed, long wide, int n) {
+  float far = 1e10, *same = (float *)f;
+  long fits = 1e10;
+  { int seed = 0; n += seed; }
+  ((char *)f)[0] = seed * 1103515245 + n * 1024 + (wide >> 32) + __float_as_int(far);
+}
+"""
+        self.assertEqual(self.port(text), PORTABLE + text)
+
+    def test_products_of_generators_and_hashes_wrap(self):
+        self.port("""#define MULTIPLIER 1103515245
+__global__ void k(int count) {
+  int seed = threadIdx.x + 1, hash = 17, sum = 0, negative = 0;
+  for (int i = 0; i < count; i++) {
+    seed = (MULTIPLIER * seed + 12345) & 0x7fffffff;
+    hash = hash * 31 + i;
+    sum += seed % 100, negative += hash < 0;
+  }
+  printf("%d %d\\n", sum, negative);
+}
+int main() { k<<<1, 1>>>(40); return cudaDeviceSynchronize(); }
+""")
+        seed, hashed, total, negative = 1, 17, 0, 0
+        for i in range(40):
+            seed, hashed = (1103515245 * seed + 12345) % 2**31, (hashed * 31 + i) % 2**32
+            total, negative = total + seed % 100, negative + (hashed >> 31)
+        self.assertEqual(self.output(), f"{total} {negative}\n")
+
+    def test_counts_that_visibly_pass_the_width_shift_out(self):
+        self.port("""#pragma clang diagnostic ignored "-Wshift-count-overflow"
+#define ALL_LANES ((1u << 32) - 1)
+constexpr int LANES = 32;
+__global__ void k(unsigned word, int place) {
+  int ones = 0;
+#pragma unroll 1
+  for (int bit = 0; bit < 64; bit++) ones += word >> bit & 1;
+  printf("%x %x %d ", ALL_LANES, (1u << LANES) - 1, ones);
+  printf("%x %x\\n", 1u << (place & 63), word >> place % 48);
+}
+int main() { k<<<1, 1>>>(0xf0f0f0f0, 40); return cudaDeviceSynchronize(); }
+""")
+        self.assertEqual(self.output(), "ffffffff ffffffff 16 0 0\n")
+
+    def test_a_header_that_nvcc_never_reads_gets_no_mark(self):
+        header = "inline int f() { g(rand(), rand()); }\n"
+        self.write("in/a.cpp", '#include "a.h"\n')
+        self.assertEqual(self.port(header, name="a.h"), header)
+
+    def test_a_mark_stays_apart_from_the_name_before_it(self):
+        ported = self.port("__device__ int f() { return-INFINITY; }\n")
+        self.assertIn("return WAVEPORT_CLAMPED(-INFINITY);", ported)
+
+    def test_rules_that_nvcc_relaxes_in_device_code(self):
+        self.port("""#include <array>
+template <class T> struct Scale { template <int N> __device__ static T by(T x) { return N * x; } };
+template <class T, int N> __device__ T scaled(T x) { return Scale<T>::by<N>(x); }
+__global__ void k(int n, int *p) {
+  switch (n) {
+  case 0: int a = n + 5; printf("%d\\n", a); break;
+  case 1: const int b = scaled<int, 7>(n); printf("%d\\n", b);
+  default: printf("%d %d\\n", p > 0, std::array<int, 2>{3, 4}.at(n));
+  }
+}
+int main() { k<<<1, 1>>>(1, nullptr); return cudaDeviceSynchronize(); }
+""")
+        self.assertEqual(self.output(), "7\n0 4\n")
 
     def test_a_copy_of_cub_in_the_project_is_for_nvidia_only(self):
         self.write("in/cub/util_ptx.cuh", "auto f = cudaFree;\n")
@@ -181,7 +261,8 @@ class Rewrite(FolderTest):
             "  T get(int index, T fill);\n  __device__ Box();\n};\nint twice(int);\n",
         )
         ported = self.port(
-            "#define T float\n#define N 4\n#include <cuda_fp16.h>\nT values[N];\n"
+            "#define T float\n#define N 4\n#define Real double\n"
+            "#include <cuda_fp16.h>\nT values[N];\n"
             '#undef T\n#include "box.h"\n'
             "template <class T> T Box<T>::get(int index, T fill) const { return index + fill; }\n"
             "template <class T> T Box<T>::get(int index, T fill) { return rand(); }\n"

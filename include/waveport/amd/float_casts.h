@@ -4,7 +4,7 @@
 
 #if defined(__HIP__) && defined(__HIP_DEVICE_COMPILE__)
 
-#include "rounding.h"
+#include "whole_numbers.h"
 
 namespace waveport {
 

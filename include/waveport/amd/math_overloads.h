@@ -1,4 +1,4 @@
-// CUDA's overloads of the global min, max and pow. With HIP's alone, `min(unsigned, int)` and
+// CUDA's overloads of the global min and max. With HIP's alone, `min(unsigned, int)` and
 // `min(short, int)` are doubles, and on the host older compilers have only the int form, which
 // truncates floats and sizes.
 #pragma once
@@ -45,11 +45,5 @@ WAVEPORT_REAL_PAIR(double, double, double, )
 WAVEPORT_REAL_PAIR(double, float, double, )
 WAVEPORT_REAL_PAIR(double, double, float, )
 #undef WAVEPORT_REAL_PAIR
-
-// As in C++11, this is in double. HIP's is in float.
-WAVEPORT_INTRINSIC double pow(float base, int exponent) {
-  const double wide = base;
-  return __builtin_constant_p(exponent) && exponent == 2 ? wide * wide : pow(wide, exponent);
-}
 
 #endif

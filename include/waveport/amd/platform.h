@@ -19,6 +19,18 @@
 #define WAVEPORT_CUDACC_VER_MINOR 0
 #define WAVEPORT_CUDACC_VER_BUILD 0
 
+// With --expt-relaxed-constexpr, device code may call std::array::at. This must precede <array>.
+#ifdef __HIP__
+// NOLINTBEGIN(bugprone-std-namespace-modification)
+namespace std {
+template <class... Values>
+[[noreturn]] __attribute__((device)) void __throw_out_of_range_fmt(const char *, Values...) {
+  __builtin_trap();
+}
+} // namespace std
+// NOLINTEND(bugprone-std-namespace-modification)
+#endif
+
 #include "prelude.h"
 
 // CUDA lets a caller ignore an error code, and nvcc accepts narrowing in braces.
@@ -36,6 +48,8 @@
 #pragma clang diagnostic ignored "-Wreturn-mismatch"
 #pragma clang diagnostic ignored "-Wstatic-float-init"
 #pragma clang diagnostic ignored "-Wunusable-partial-specialization"
+// A float constant that an integer cannot hold is clamped by nvcc, and anything for clang.
+#pragma clang diagnostic warning "-Wfloat-overflow-conversion"
 #else
 #pragma GCC diagnostic ignored "-Wunused-result"
 #endif
@@ -49,6 +63,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+
+#include "aliasing.h"
+#include "exact_math.h"
 
 // <cstdio> took the name before it had its overload for the device.
 namespace std {

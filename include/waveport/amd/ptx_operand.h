@@ -222,7 +222,7 @@ constexpr bool same_text(const char *a, const char *b) {
 
 // Stops the build if a call is left once the comparisons are folded.
 __host__ __device__ void untranslated()
-    __attribute__((error("waveport has not translated this text of the asm statement")));
+    __attribute__((__error__("waveport has not translated this text of the asm statement")));
 
 } // namespace wp_ptx
 

@@ -2,6 +2,8 @@
 // hint.
 #pragma once
 
+#include "base.h"
+
 #define CUDART_CB
 #define CUDA_CB
 
@@ -198,6 +200,24 @@ inline hipError_t wp_hipMallocHost(void **memory, size_t size) {
 template <class T> hipError_t wp_hipMallocHost(T **memory, size_t size, unsigned flags = 0) {
   return hipHostMalloc((void **)memory, size, flags);
 }
+
+// HIP refuses a size of 0 here, though not in hipMalloc.
+#ifdef __HIP__
+inline hipError_t wp_hipMallocManaged(void **memory, size_t size, unsigned flags) {
+  return size ? hipMallocManaged(memory, size, flags) : hipMalloc(memory, 0);
+}
+
+WAVEPORT_PREFERRED inline hipError_t hipMallocManaged(void **memory, size_t size,
+                                                      unsigned flags = hipMemAttachGlobal) {
+  return wp_hipMallocManaged(memory, size, flags);
+}
+
+template <class T>
+WAVEPORT_PREFERRED hipError_t hipMallocManaged(T **memory, size_t size,
+                                               unsigned flags = hipMemAttachGlobal) {
+  return wp_hipMallocManaged((void **)memory, size, flags);
+}
+#endif
 
 #else
 #define wp_hipStreamGetCaptureInfo hipStreamGetCaptureInfo_v2

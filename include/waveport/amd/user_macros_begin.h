@@ -62,6 +62,8 @@
 #undef ITEMS
 #pragma push_macro("LANES")
 #undef LANES
+#pragma push_macro("Real")
+#undef Real
 #pragma push_macro("S8")
 #undef S8
 #pragma push_macro("S16")

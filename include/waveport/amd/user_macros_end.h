@@ -30,6 +30,7 @@
 #pragma pop_macro("F64")
 #pragma pop_macro("ITEMS")
 #pragma pop_macro("LANES")
+#pragma pop_macro("Real")
 #pragma pop_macro("S8")
 #pragma pop_macro("S16")
 #pragma pop_macro("SYSTEM")

@@ -2,7 +2,7 @@
 // Parameters stand for the caller's arguments. Scopes inside the function are ignored.
 #pragma once
 
-#include "port/progress/statement.h"
+#include "port/progress/program.h"
 
 typedef struct Frame Frame;
 struct Frame {

@@ -157,18 +157,25 @@ static bool is_stray_bracket(const Token *token) {
   return !token_match(token) || token_match(token_match(token)) != token;
 }
 
+// Whether it is the name or a bracket of a mark that only stands around a type or a value.
+static bool belongs_to_mark(const Token *token) {
+  const Token *open = token->to_match < 0 ? token_match(token) : token + !token->to_match;
+  return token_starts_with(open - 1, "WAVEPORT_") &&
+         token_in(open - 1, "WAVEPORT_ALIASED WAVEPORT_CLAMPED WAVEPORT_WRAPS WAVEPORT_LAST_FIRST");
+}
+
 static void add_source(Expander *expander, const PortUnit *unit, const Source *source,
                        GArray *out) {
   g_autoptr(GArray) words = words_new();
   g_autoptr(GArray) functions = source == unit->source ? NULL : functions_find(source);
   for (const Token *token = source->tokens.begin; token < source->tokens.end; token++) {
-    if (token->in_directive || is_stray_bracket(token)) continue;
+    if (token->in_directive || is_stray_bracket(token) || belongs_to_mark(token)) continue;
     if (source == unit->source && !port_is_live(unit, token)) continue;
     if (token_starts_with(token, "WAVEPORT_")) {
       if (token_is(token, "WAVEPORT_TODO") || token_starts_with(token, "WAVEPORT_RAW"))
         token = token_skip(token + 1) - 1;
       if (token_in(token, ") WAVEPORT_ONE_LANE_AT_A_TIME WAVEPORT_ALL_LANES WAVEPORT_KERNEL_START "
-                          "WAVEPORT_IN_STEP WAVEPORT_OWN "
+                          "WAVEPORT_IN_STEP WAVEPORT_OWN WAVEPORT_RETURN "
                           "WAVEPORT_SPREAD WAVEPORT_SPREAD_FAR"))
         continue;
     }
@@ -309,6 +316,15 @@ void *program_allocate(Program *program, size_t size) {
   return memory;
 }
 
+const Statement *statement_body(Program *program, const Function *function) {
+  const Statement *body = g_hash_table_lookup(program->bodies, function);
+  if (!body) {
+    body = statement_read(function->body, program->memory);
+    g_hash_table_insert(program->bodies, (void *)function, (void *)body);
+  }
+  return body;
+}
+
 const Origin *program_origin(const Program *program, const Token *token) {
   static const Origin none;
   bool known = token->kind != TOKEN_END && token->line - 1 < program->origins->len;
@@ -348,12 +364,6 @@ const GPtrArray *program_functions_named(const Program *program, const Token *na
 const Token *span_find_in(Span span, const char *words) {
   for (const Token *token = span.begin; token < span.end; token++)
     if (token_in(token, words)) return token;
-  return NULL;
-}
-
-const Token *span_find_equal(Span span, const Token *wanted) {
-  for (const Token *token = span.begin; token < span.end; token++)
-    if (token_equal(token, wanted)) return token;
   return NULL;
 }
 

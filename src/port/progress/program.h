@@ -7,6 +7,7 @@
 // progress.h are left out, so a ported file gives the same program as its original.
 #pragma once
 
+#include "port/statement.h"
 #include "port/unit.h"
 
 enum { PROGRAM_MAX_TOKENS = 8 << 20 };
@@ -43,6 +44,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
 // Zeroed memory that lasts as long as the program.
 void *program_allocate(Program *program, size_t size);
 
+// Parses the function when first asked. The program owns the result.
+const Statement *statement_body(Program *program, const Function *function);
+
 const Origin *program_origin(const Program *program, const Token *token);
 
 // The token of the unit's own file that produced `token`, or NULL if another file did.
@@ -68,7 +72,6 @@ bool function_may_use_device(const Function *function);
 
 // The first token of the span that is one of the space-separated words, or equals `wanted`.
 const Token *span_find_in(Span span, const char *words);
-const Token *span_find_equal(Span span, const Token *wanted);
 
 // Whether the token's text has `part` in it.
 bool token_contains(const Token *token, const char *part);

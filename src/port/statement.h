@@ -1,7 +1,7 @@
 // A function's body as a tree of statements. Expressions stay tokens.
 #pragma once
 
-#include "port/progress/program.h"
+#include "source/source.h"
 
 typedef enum {
   STATEMENT_SIMPLE, // Its children are the bodies of its lambdas.
@@ -21,8 +21,8 @@ struct Statement {
   Statement *parent, *child, *next;
 };
 
-// Parses the function when first asked. The program owns the result.
-const Statement *statement_body(Program *program, const Function *function);
+// Parses the block that the brace opens. Each statement is added to `memory`, to be freed with it.
+const Statement *statement_read(const Token *open, GPtrArray *memory);
 
 // The innermost statement under `root` that holds the token.
 const Statement *statement_holding(const Statement *root, const Token *token);

@@ -1,24 +1,30 @@
 // A recursive-descent reader that accepts anything: what it does not know is a simple statement.
-#include "port/progress/statement.h"
+#include "port/statement.h"
 
 // A chain of `else if` nests without brackets, so the lexer's limit does not bound it.
 enum { MAX_DEPTH = 256 };
 
 typedef struct {
-  Program *program;
+  GPtrArray *memory;
   const Token *next, *end;
 } Reader;
 
 static Statement *read_statement(Reader *reader, Statement *parent, unsigned depth);
 
+static Statement *allocate(GPtrArray *memory) {
+  Statement *statement = g_new0(Statement, 1);
+  g_ptr_array_add(memory, statement);
+  return statement;
+}
+
 // Makes a loop of the statements from a label to the last one that jumps back to it.
-static void fold_backward_jump(Program *program, Statement *label) {
+static void fold_backward_jump(GPtrArray *memory, Statement *label) {
   Statement *last = NULL;
   for (Statement *later = label->next; later; later = later->next)
     for (const Token *token = later->span.begin; token < later->span.end; token++)
       if (token_is(token, "goto") && token_equal(token + 1, label->span.begin)) last = later;
   if (!last) return;
-  Statement *body = program_allocate(program, sizeof *body);
+  Statement *body = allocate(memory);
   label->kind = STATEMENT_LOOP;
   label->span.end = last->span.end;
   label->child = body;
@@ -27,16 +33,16 @@ static void fold_backward_jump(Program *program, Statement *label) {
   for (Statement *inside = body->child; inside; inside = inside->next) inside->parent = body;
 }
 
-static Statement *read_block(Program *program, const Token *open, Statement *parent,
+static Statement *read_block(GPtrArray *memory, const Token *open, Statement *parent,
                              unsigned depth) {
-  Statement *block = program_allocate(program, sizeof *block), **link = &block->child;
+  Statement *block = allocate(memory), **link = &block->child;
   *block = (Statement){STATEMENT_BLOCK, {open, token_skip(open)}, .parent = parent};
-  Reader reader = {program, open + 1, token_inside(open).end};
+  Reader reader = {memory, open + 1, token_inside(open).end};
   for (; reader.next < reader.end; link = &(*link)->next)
     *link = read_statement(&reader, block, depth + 1);
   for (Statement *child = block->child; child; child = child->next)
     if (child->kind == STATEMENT_LABEL && !token_in(child->span.begin, "case default"))
-      fold_backward_jump(program, child);
+      fold_backward_jump(memory, child);
   return block;
 }
 
@@ -68,20 +74,21 @@ static void read_simple(Reader *reader, Statement *statement, unsigned depth) {
   for (const Token *token = statement->span.begin; token < reader->next && depth < MAX_DEPTH;
        token++)
     if (token_is(token, "{") && token_match(token) && token_in(token - 1, ") ] mutable")) {
-      *link = read_block(reader->program, token, statement, depth);
+      *link = read_block(reader->memory, token, statement, depth);
       link = &(*link)->next;
       token = token_match(token);
     }
 }
 
 static Statement *read_statement(Reader *reader, Statement *parent, unsigned depth) {
+  while (reader->next < reader->end && reader->next->in_directive) reader->next++;
   const Token *first = reader->next;
   bool nests = depth < MAX_DEPTH && first < reader->end;
   if (nests && token_is(first, "{")) {
     reader->next = token_skip(first);
-    return read_block(reader->program, first, parent, depth);
+    return read_block(reader->memory, first, parent, depth);
   }
-  Statement *statement = program_allocate(reader->program, sizeof *statement);
+  Statement *statement = allocate(reader->memory);
   *statement = (Statement){.span.begin = first, .parent = parent};
   if (nests && token_in(first, "if switch for while")) {
     statement->kind = token_is(first, "if")       ? STATEMENT_IF
@@ -112,13 +119,8 @@ static Statement *read_statement(Reader *reader, Statement *parent, unsigned dep
   return statement;
 }
 
-const Statement *statement_body(Program *program, const Function *function) {
-  Statement *body = g_hash_table_lookup(program->bodies, function);
-  if (!body) {
-    body = read_block(program, function->body, NULL, 0);
-    g_hash_table_insert(program->bodies, (void *)function, body);
-  }
-  return body;
+const Statement *statement_read(const Token *open, GPtrArray *memory) {
+  return read_block(memory, open, NULL, 0);
 }
 
 const Statement *statement_holding(const Statement *root, const Token *token) {
