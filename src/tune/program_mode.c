@@ -118,7 +118,7 @@ static bool execute(const Job *job, Candidate *candidate, double timeout, Proces
   g_autofree char *complaint = result->status ? log_complaint(result->err) : NULL;
   if (result->timed_out || (launcher->len && result->status == TIMEOUT_STATUS))
     candidate_fail(candidate, CANDIDATE_HUNG, "it ran past the time limit of %s s", limit);
-  else if (complaint && complaint_is_hang(complaint))
+  else if (result->status && complaint_is_hang(complaint))
     candidate_fail(candidate, CANDIDATE_HUNG, "%s", complaint);
   else if (fault)
     candidate_fail(candidate, CANDIDATE_CRASHED, "%s", fault);
