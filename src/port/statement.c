@@ -17,6 +17,15 @@ static Statement *allocate(GPtrArray *memory) {
   return statement;
 }
 
+// Steps over directives and the port's marks that have no brackets. Returns whether more follows.
+static bool reach_statement(Reader *reader) {
+  while (reader->next < reader->end &&
+         (reader->next->in_directive ||
+          (token_starts_with(reader->next, "WAVEPORT_") && !token_is(reader->next + 1, "("))))
+    reader->next++;
+  return reader->next < reader->end;
+}
+
 // Makes a loop of the statements from a label to the last one that jumps back to it.
 static void fold_backward_jump(GPtrArray *memory, Statement *label) {
   Statement *last = NULL;
@@ -38,7 +47,7 @@ static Statement *read_block(GPtrArray *memory, const Token *open, Statement *pa
   Statement *block = allocate(memory), **link = &block->child;
   *block = (Statement){STATEMENT_BLOCK, {open, token_skip(open)}, .parent = parent};
   Reader reader = {memory, open + 1, token_inside(open).end};
-  for (; reader.next < reader.end; link = &(*link)->next)
+  for (; reach_statement(&reader); link = &(*link)->next)
     *link = read_statement(&reader, block, depth + 1);
   for (Statement *child = block->child; child; child = child->next)
     if (child->kind == STATEMENT_LABEL && !token_in(child->span.begin, "case default"))
@@ -81,9 +90,8 @@ static void read_simple(Reader *reader, Statement *statement, unsigned depth) {
 }
 
 static Statement *read_statement(Reader *reader, Statement *parent, unsigned depth) {
-  while (reader->next < reader->end && reader->next->in_directive) reader->next++;
+  bool nests = reach_statement(reader) && depth < MAX_DEPTH;
   const Token *first = reader->next;
-  bool nests = depth < MAX_DEPTH && first < reader->end;
   if (nests && token_is(first, "{")) {
     reader->next = token_skip(first);
     return read_block(reader->memory, first, parent, depth);
