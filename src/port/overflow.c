@@ -57,8 +57,14 @@ static Span target_type(PortUnit *unit, Span value) {
   if (token_is(before, ")") && token_match(before)) return token_inside(token_match(before));
   if (!token_in(value.end, ", ; )")) return (Span){0};
   if (token_is(before, "=")) return operand_type_before(unit, before - 1);
-  if (token_is(before, "(") && token_is(value.end, ")"))
+  if (token_is(before, "(") && token_is(value.end, ")")) {
+    // `int best(x)`, or a member's initialiser. Any other name with brackets is a function's.
+    const Variable *variable = variable_at(unit, before - 1);
+    if (variable && !variable->depth &&
+        (variable->name == before - 1 || !token_is(variable->name + 1, "(")))
+      return variable->type;
     return type_ending_at(before - 1 - token_is(before - 1, ">"));
+  }
   const Function *function = function_at(unit->functions, before);
   if (!function || !token_is(before, "return")) return (Span){0};
   return type_ending_at(function->name - 1);
@@ -71,7 +77,7 @@ static void clamp(PortUnit *unit, const Token *constant) {
       !(token_match_angle(value.begin - 2) &&
         token_is(token_match_angle(value.begin - 2) - 1, "static_cast")))
     return;
-  Span type = target_type(unit, value);
+  Span type = type_behind_aliases(unit, target_type(unit, value));
   NumberKind kind = type_number_kind(type);
   if (kind != NUMBER_SIGNED && kind != NUMBER_UNSIGNED) return;
   // A number that is written out may fit.
@@ -98,9 +104,13 @@ static void wrap(PortUnit *unit, const Token *factor, bool is_large) {
   // Of an operand in brackets, the first name tells.
   bool looks_back = is_second && !(token_is(other, ")") && token_match(other));
   if (is_second && !looks_back) other = token_match(other);
+  if (token_is(is_second ? other - 1 : other, "sizeof")) return;
   while (token_is(other, "(")) other++;
   Span type = looks_back ? operand_type_before(unit, other) : operand_type_from(unit, other);
-  if (type_number_kind(type) == NUMBER_SIGNED)
+  // The mark changes no other product, so an operand of unknown type gets it too.
+  NumberKind kind = type_number_kind(type_behind_aliases(unit, type));
+  if (kind == NUMBER_SIGNED ||
+      (!kind && other->kind != TOKEN_NUMBER && !token_is(factor - 1, "*=")))
     mark(unit, (Span){factor, factor + 1}, WRAPS "(", "product that wraps");
 }
 

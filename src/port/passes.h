@@ -17,6 +17,7 @@ typedef struct UnitState {
   GPtrArray *included, *includers;
   Constants *constants;
   GHashTable *variables; // Name to a GArray of Variable, for variables.c.
+  GHashTable *aliases;   // The name of a typedef to the last word of its type.
   GHashTable *lacked;    // What branches_lack_macro has found.
 } UnitState;
 

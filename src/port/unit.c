@@ -219,6 +219,7 @@ void unit_port(Tree *tree, TreeFile *file) {
     file->ported = edits_apply(edits);
   report_sort_by_place(file->report);
   g_clear_pointer(&state.constants, constants_free);
+  g_clear_pointer(&state.aliases, g_hash_table_unref);
   g_clear_pointer(&state.variables, g_hash_table_unref);
   g_clear_pointer(&state.included, g_ptr_array_unref);
   g_clear_pointer(&state.includers, g_ptr_array_unref);

@@ -124,3 +124,34 @@ Span operand_type_before(PortUnit *unit, const Token *last) {
   while (token_is(last, "]") && token_match(last)) last = token_match(last) - 1;
   return operand_type_from(unit, last);
 }
+
+// `using name = type;` and `typedef type name;`
+static void note_aliases(GHashTable *aliases, const Source *source) {
+  for (const Token *end = source->tokens.begin; end < source->tokens.end; end++) {
+    if (!token_is(end, ";") || end[-1].kind != TOKEN_NAME || end[-2].kind == TOKEN_END) continue;
+    Span after = type_ending_at(end - 1), before = type_ending_at(end - 2);
+    if (token_is(after.begin - 1, "=") && token_is(after.begin - 3, "using"))
+      g_hash_table_insert(aliases, (void *)(after.begin - 2), (void *)(end - 1));
+    else if (token_is(before.begin - 1, "typedef"))
+      g_hash_table_insert(aliases, (void *)(end - 1), (void *)(end - 2));
+  }
+}
+
+Span type_behind_aliases(PortUnit *unit, Span type) {
+  enum { MAX_STEPS = 8 };
+  if (type.begin == type.end || type.end[-1].kind != TOKEN_NAME || type_number_kind(type))
+    return type;
+  if (!unit->state->aliases) {
+    unit->state->aliases = g_hash_table_new(token_hash, token_hash_equal);
+    const GPtrArray *included = port_included(unit);
+    for (unsigned i = 0; i < included->len; i++)
+      note_aliases(unit->state->aliases, included->pdata[i]);
+    note_aliases(unit->state->aliases, unit->source);
+  }
+  for (int step = 0; step < MAX_STEPS && !type_number_kind(type); step++) {
+    const Token *last = g_hash_table_lookup(unit->state->aliases, type.end - 1);
+    if (!last) break;
+    type = type_ending_at(last);
+  }
+  return type;
+}

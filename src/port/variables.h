@@ -1,4 +1,5 @@
-// What a file's tokens show of its variables' types. Members and other files are not followed.
+// What a file's tokens show of its variables' types. `a.member` is not followed, nor are
+// other files' variables.
 #pragma once
 
 #include "port/unit.h"
@@ -10,6 +11,9 @@ NumberKind type_number_kind(Span type);
 
 // The type whose last word is given, without `const` and the like: `unsigned long` or `half2`.
 Span type_ending_at(const Token *last);
+
+// What a typedef or `using` of the file or its headers stands for. Scopes are ignored.
+Span type_behind_aliases(PortUnit *unit, Span type);
 
 typedef struct {
   const Token *name;

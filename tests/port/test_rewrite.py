@@ -167,6 +167,31 @@ int main() { k<<<1, 1>>>(40); return cudaDeviceSynchronize(); }
             total, negative = total + seed % 100, negative + (hashed >> 31)
         self.assertEqual(self.output(), f"{total} {negative}\n")
 
+    def test_overflow_is_followed_through_typedefs_and_members(self):
+        self.write("in/types.h", "typedef int cost;\nusing distance = cost;\nusing real = float;\n")
+        ported = self.port("""#include "types.h"
+struct Best { distance value; __device__ Best() : value(INFINITY) {} };
+struct Generator { int state; };
+__global__ void k(int count) {
+  distance least = 1e30;
+  real far = INFINITY;
+  Generator g{int(threadIdx.x) + 1};
+  int sum = 0;
+  for (int i = 0; i < count; i++) {
+    g.state = (g.state * 1103515245 + 12345) & 0x7fffffff;
+    sum += g.state % 100;
+  }
+  printf("%d %d %g %d\\n", Best().value, least, far, sum);
+}
+int main() { k<<<1, 1>>>(40); return cudaDeviceSynchronize(); }
+""")
+        self.assertIn("real far = INFINITY;", ported)
+        state, total = 1, 0
+        for _ in range(40):
+            state = (state * 1103515245 + 12345) % 2**31
+            total += state % 100
+        self.assertEqual(self.output(), f"2147483647 2147483647 inf {total}\n")
+
     def test_counts_that_visibly_pass_the_width_shift_out(self):
         self.port("""#pragma clang diagnostic ignored "-Wshift-count-overflow"
 #define ALL_LANES ((1u << 32) - 1)

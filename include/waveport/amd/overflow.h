@@ -26,7 +26,7 @@ template <class N> struct Wrapping {
 
   template <class T> friend WAVEPORT_HOST_DEVICE constexpr auto operator*(const T &x, Wrapping n) {
     using Product = decltype(x * n.factor);
-    if constexpr (std::is_integral<Product>::value)
+    if constexpr (std::is_integral<Product>::value && sizeof(Product) <= 8)
       return static_cast<Product>(static_cast<Bits<Product>>(x) *
                                   static_cast<Bits<Product>>(n.factor));
     else
