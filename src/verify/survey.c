@@ -73,9 +73,19 @@ static bool name_holds(const Token *token, const char *part) {
   return token->kind == TOKEN_NAME && g_strstr_len(token->text, token->length, part);
 }
 
+static bool is_in_lambda(const Token *token) {
+  for (const Token *open = token_parent(token); open; open = token_parent(open)) {
+    const Token *before = open - 1; // Past `mutable` and a result's type.
+    while (before->kind == TOKEN_NAME || token_in(before, "-> :: * &")) before--;
+    if (token_is(before, ")") && token_match(before)) before = token_match(before) - 1;
+    if (token_is(open, "{") && token_is(before, "]")) return true;
+  }
+  return false;
+}
+
 // Whether the token ends the program with a status that is not plainly 0, and not the API's.
 static bool may_end_badly(const Token *token) {
-  if (!token_in(token, "return exit")) return false;
+  if (!token_is(token, "exit") && (!token_is(token, "return") || is_in_lambda(token))) return false;
   const Token *value = token_is(token + 1, "(") ? token + 2 : token + 1;
   if (token_in(value, "0 EXIT_SUCCESS") && token_in(value + 1, ") ;")) return false;
   const Token *block = token_parent(token), *first = token_statement_begin(token);

@@ -139,6 +139,14 @@ class Files(VerifyTest):
         self.assertEqual((result["verdict"], fault["file"]), ("fault", "my app/sum.cu"))
         self.assertEqual(fault["line"], 7)
 
+    def test_a_lambdas_return_is_not_the_programs_check(self):
+        self.write(
+            "a.cu",
+            "int main() {\n  cudaDeviceSynchronize();\n"
+            "  auto twice = [](int x) -> int { return 2 * x; };\n  twice(1);\n}\n",
+        )
+        self.assertEqual(self.verify("a.cu")["verdict"], "ran")
+
     def test_reliance_on_zeroed_memory_is_named(self):
         self.project("README", "")
         result = self.verify("my app/sum.cu", "--", "1", "dirty", status=1)
